@@ -30,12 +30,13 @@ MOST_PASSAGES = 5
 MOST_TERMS = 12
 
 
-@dataclass(frozen=True)
+@dataclass
 class Case:
     content: Content
     subject: str  # stands for the content in cache keys
     light: list[str]
     asker: str
+    text: str | None = None  # once a worker has read it, so that the next need not parse the page again
 
 
 class Engine:
@@ -152,7 +153,9 @@ class Engine:
         is_picture_work = case.content.kind is Kind.PICTURE or names == ["heavy-image"]
         pool = "pictures" if is_picture_work else "light" if names == case.light else "heavy"
         job = {"key": key, "run": names, "earlier": pack_reports(earlier)}
-        return unpack_reports((await self._once(key, pool, case, job))["reports"])
+        answer = await self._once(key, pool, case, job)
+        case.text = answer.get("text", case.text)
+        return unpack_reports(answer["reports"])
 
     async def _with_quotes(self, case: Case, verdict: Verdict) -> Verdict:
         """The cache holds offsets alone, so the text is read from the page again."""
@@ -185,7 +188,10 @@ class Engine:
 
     async def _run(self, pool: str, case: Case, job: Message) -> Message:
         started = time.monotonic()
-        answer = await self.pools[pool].run(job, case.content.body, case.asker)
+        if case.text is not None and pool != "pictures":
+            answer = await self.pools[pool].run(job | {"text": case.text}, b"", case.asker)
+        else:
+            answer = await self.pools[pool].run(job, case.content.body, case.asker)
         if answer.get("cached"):
             self.tally.counters["poesia_cache_hits_total"] += 1
         elif "run" in job:

@@ -33,10 +33,12 @@ from poesia.engine.protocol import (
 )
 from poesia.filters import catalogue
 from poesia.filters.document import Document
+from poesia.filters.reading.page import Page
 
 EXTRA_MEMORY = 2 * 2**30
 IDLE_SECONDS = 0.2
 LONGEST_QUOTE = 600
+LONGEST_TEXT_SENT = 100_000  # characters; more would hold up the proxy's event loop
 
 log = logging.getLogger(__name__)
 
@@ -74,12 +76,16 @@ class Worker:
         content = Content(**job["content"] | {"kind": Kind(job["content"]["kind"]), "body": body})
         try:
             if "spans" in job:
-                text = self._open(content, job["light"]).page.text
+                text = self._open(content, job).page.text
                 return {"quotes": [text[start:end][:LONGEST_QUOTE] for start, end, *_ in job["spans"]]}
             with self._claim(job["key"]):
                 if cached := cached_reports(self.cache.fetch(job["key"]), job["run"]):
                     return {"reports": pack_reports(cached), "cached": True}
-                return {"reports": self._report(self._open(content, job["light"]), job)}
+                document = self._open(content, job)
+                answer: Message = {"reports": self._report(document, job)}
+                if job["run"] == job["light"] and len(document.page.text) <= LONGEST_TEXT_SENT:
+                    answer["text"] = document.page.text
+                return answer
         except (TooLarge, Unreadable) as error:
             return {"error": type(error).__name__, "message": str(error)}
 
@@ -93,15 +99,18 @@ class Worker:
         finally:
             fcntl.lockf(self._claims, fcntl.LOCK_UN, 1, place)
 
-    def _open(self, content: Content, light: list[str]) -> Document:
+    def _open(self, content: Content, job: Message) -> Document:
         document = Document(content)
+        if "text" in job:
+            document.page = Page(job["text"])
+            return document
         # A parser in C cannot be interrupted, so this signal is left to end the process.
         signal.setitimer(signal.ITIMER_PROF, 1 + len(content.body) / 2**20)
         try:
             _ = document.page
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
-        for name in light:
+        for name in job["light"]:
             self.filters[name].reveal(document)
         return document
 

@@ -1,7 +1,7 @@
 """Scores every passage of a page by its words, and picks out those worth a closer reading."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable
 from itertools import batched
 
 import numpy as np
@@ -10,8 +10,9 @@ from poesia.core.report import CATEGORIES, PROFANITY, Report, Span
 from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.disguises import WORD, Unmasker
+from poesia.filters.reading.disguises import WORD
 from poesia.filters.reading.passages import passage_bounds
+from poesia.filters.reading.word_memory import WordMemory
 from poesia.models.text.combiner import LIGHT
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
 from poesia.models.text.lexicon import Lexicon
@@ -19,28 +20,12 @@ from poesia.models.text.light import LIGHT_FILE, LightModel, Reading
 from poesia.models.text.measures import light_measures, probabilities
 from poesia.models.text.tokens import TOKENIZER_FILE
 
-REMEMBERED_WORDS, LONGEST_REMEMBERED = 120_000, 40
 PASSAGES_AT_ONCE = 2000  # bounds the memory that a huge page takes
 HEADLINE_COPIES = 4  # a headline recurs as title, heading and descriptions, and is no worse for it
 SUSPECTS = 10
 TERMS = 8
 # Swearing needs no second reading as much as the rest does, and must not crowd it out.
 HANDICAP = np.array([3 * (category == PROFANITY) for category in CATEGORIES], np.float32)
-
-
-class WordMemory(dict[str, bytes]):
-    """Like `lru_cache` in half the time and space, and it keeps no long strings."""
-
-    def __init__(self, work_out: Callable[[str], bytes]) -> None:
-        self._work_out = work_out
-
-    def __missing__(self, written: str) -> bytes:
-        rows = self._work_out(written)
-        if len(self) >= REMEMBERED_WORDS:
-            self.clear()
-        if len(written) <= LONGEST_REMEMBERED:
-            self[written] = rows
-        return rows
 
 
 class LightText(Filter):
@@ -54,13 +39,13 @@ class LightText(Filter):
         lexicon = Lexicon(folder / WORDS_FILE)
         self._model = LightModel(folder, lexicon)
         self.version = version_of(folder / WORDS_FILE, folder / LIGHT_FILE, folder / TOKENIZER_FILE)
-        plain_words, rows = Unmasker(lexicon).plain_words, self._model.features.rows
-        self._rows = WordMemory(lambda written: rows(plain_words(written))).__getitem__
+        self._memory = WordMemory(lexicon, self._model.features)
 
     def report(self, document: Document) -> Report:
         text = document.page.text
         bounds = _without_repeats(text, passage_bounds(text))
-        parts = [self._read(text, part) for part in batched(bounds, PASSAGES_AT_ONCE)]
+        passages = (text[start:end] for start, end in bounds)
+        parts = list(map(self._read, batched(passages, PASSAGES_AT_ONCE)))
         if not any(part.words.any() for part in parts):
             return self.abstain("no words")
         reading = Reading(*map(np.concatenate, zip(*parts, strict=True)))
@@ -74,8 +59,8 @@ class LightText(Filter):
             terms=self._terms(text, [suspect for suspect in suspects if suspect.score > 0.5]),
         )
 
-    def _read(self, text: str, bounds: tuple[tuple[int, int], ...]) -> Reading:
-        return self._model.read([b"".join(map(self._rows, WORD.findall(text, *each))) for each in bounds])
+    def _read(self, passages: Iterable[str]) -> Reading:
+        return self._model.read(self._memory.rows(passages))
 
     def _terms(self, text: str, suspects: list[Span]) -> tuple[Span, ...]:
         """The words of these passages that would score highest alone."""
@@ -86,7 +71,7 @@ class LightText(Filter):
         }
         if not found:
             return ()
-        chances = probabilities(self._model.read([self._rows(word[0]) for word, _ in found.values()]).logits)
+        chances = probabilities(self._read(found).logits)
         terms = [
             Span(*word.span(), category, float(alone[CATEGORIES.index(category)]))
             for (word, category), alone in zip(found.values(), chances, strict=True)

@@ -44,8 +44,8 @@ class Page:
     scripts: list[str] = field(default_factory=list)  # inline ones
 
     def add_text(self, blocks: Iterable[str]) -> None:
-        lines = filter(None, (" ".join(block.split()) for block in blocks))
-        self.text += unicodedata.normalize("NFC", "".join(f"{line}\n" for line in lines))
+        lines = map(" ".join, filter(None, map(str.split, blocks)))
+        self.text += unicodedata.normalize("NFC", "\n".join([*lines, ""]))
 
     def add_markup(self, markup: str) -> None:
         self.add_text(self._read(markup, depth=0))

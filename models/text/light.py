@@ -1,7 +1,7 @@
 """The light model: a passage's score is a sum over its words' stems, word lists and subword tokens."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -24,7 +24,7 @@ STOP_WORDS = frozenset(
     à au aux d dans des du et l le les ou par pour sur une""".split()
 )
 # A word on one of these counts only as its list: all groups are alike, and so are all languages' oaths.
-ANONYMOUS = OFFENSIVE | {"group"}
+ANONYMOUS = OFFENSIVE | {"group", "youth"}
 LONGEST_WORD = 30
 LAST_LATIN = "œ"
 # The rows of the weights: the count of words, the lists, then stems, then tokens.
@@ -33,55 +33,59 @@ WORD_ROW, FIRST_LIST_ROW, FIRST_STEM_ROW = 0, 1, 1 + len(LISTS)
 type Floats = NDArray[np.float32]
 
 
-class Stemmer:
-    """Stems a word in every language at once, so a page may mix them, or be too short to tell."""
-
-    def __init__(self) -> None:
-        stemmers = [snowballstemmer.stemmer(name) for name in STEMMERS.values()]
-        for stemmer in stemmers:
-            stemmer.maxCacheSize = 0  # PyStemmer's cache costs ten times what it saves
-        self._stem = [stemmer.stemWord for stemmer in stemmers]
-
-    def stems(self, word: str) -> set[str]:
-        return {stem(word) for stem in self._stem} if word[0] <= LAST_LATIN else set()
-
-
 class Features:
-    """Which rows of the weights a word adds up."""
+    """Which rows of the weights a word adds up. Words come in batches, which the libraries do far quicker."""
 
     def __init__(self, lexicon: Lexicon, stems: Iterable[str], tokenizer: Path | None) -> None:
         self._lexicon = lexicon
-        self._stemmer = Stemmer()
+        self._stemmers = [snowballstemmer.stemmer(name) for name in STEMMERS.values()]
+        for stemmer in self._stemmers:
+            stemmer.maxCacheSize = 0  # PyStemmer's cache costs ten times what it saves
+        self._list_rows = {name: _packed([WORD_ROW, row]) for row, name in enumerate(LISTS, FIRST_LIST_ROW)}
+        self._list_rows["youth"] = b""
         self._stem_rows = {stem: row for row, stem in enumerate(stems, FIRST_STEM_ROW)}
         self._tokenizer = load_tokenizer(tokenizer) if tokenizer else None
         self.first_token_row = FIRST_STEM_ROW + len(self._stem_rows)
         self.size = self.first_token_row + (self._tokenizer.get_vocab_size() if self._tokenizer else 0)
 
-    def stems(self, word: str) -> set[str]:
-        return (
-            self._stemmer.stems(word) if self._speaks_for_itself(word, self._lexicon.list_of(word)) else set()
-        )
+    def stems(self, words: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        return self._stems(_telling({word: self._lexicon.list_of(word) for word in words}))
 
-    def rows(self, words: Iterable[str]) -> bytes:
+    def rows(self, words: Iterable[str]) -> dict[str, bytes]:
         """Packed, so that a passage's rows are its words' rows joined."""
-        rows = array("i")
-        for word in words:
-            if (name := self._lexicon.list_of(word)) == "youth":
-                continue
-            rows.append(WORD_ROW)
-            if name:
-                rows.append(FIRST_LIST_ROW + LISTS.index(name))
-            if self._speaks_for_itself(word, name):
-                rows.extend(sorted(filter(None, map(self._stem_rows.get, self._stemmer.stems(word)))))
-                if self._tokenizer:
-                    tokens = self._tokenizer.encode(word, add_special_tokens=False).ids
-                    rows.extend([self.first_token_row + token for token in tokens])
-        return rows.tobytes()
+        lists = {word: self._lexicon.list_of(word) for word in words}
+        unlisted, telling = _packed([WORD_ROW]), _telling(lists)
+        rows = {word: self._list_rows[name] if name else unlisted for word, name in lists.items()}
+        for word, stems in self._stems(telling).items():
+            if known := self._stem_rows.keys() & stems:
+                rows[word] += _packed(sorted([self._stem_rows[stem] for stem in known]))
+        if self._tokenizer:
+            encodings = self._tokenizer.encode_batch(list(telling), add_special_tokens=False)
+            for word, encoding in zip(telling, encodings, strict=True):
+                rows[word] += _packed([self.first_token_row + token for token in encoding.ids])
+        return rows
 
-    @staticmethod
-    def _speaks_for_itself(word: str, name: str | None) -> bool:
-        plain = word.isalpha() and (len(word) <= LONGEST_WORD or not word.isascii())
-        return plain and word not in STOP_WORDS and name not in ANONYMOUS and name != "youth"
+    def _stems(self, words: list[str]) -> dict[str, tuple[str, ...]]:
+        """In every language at once, so a page may mix them, or be too short to tell."""
+        latin = [word for word in words if word[0] <= LAST_LATIN]
+        by_language = [stemmer.stemWords(latin) for stemmer in self._stemmers]
+        return dict(zip(latin, zip(*by_language, strict=True), strict=True))
+
+
+def _telling(lists: Mapping[str, str | None]) -> list[str]:
+    """Of words and the list that each is on, those that count as more than their list."""
+    return [
+        word
+        for word, name in lists.items()
+        if word.isalpha()
+        and (len(word) <= LONGEST_WORD or not word.isascii())
+        and word not in STOP_WORDS
+        and name not in ANONYMOUS
+    ]
+
+
+def _packed(rows: list[int]) -> bytes:
+    return array("i", rows).tobytes()
 
 
 class Weights(NamedTuple):
