@@ -6,13 +6,18 @@ from itertools import groupby
 from typing import Any
 
 import esprima
-from esprima.character import U_CATEGORIES
+from esprima import character
 from esprima.scanner import Scanner
 from esprima.tokenizer import Tokenizer
 
 type Node = Any  # esprima's nodes answer None for any attribute that they lack
 
-U_CATEGORIES.clear()  # every character of Unicode, left over from esprima's import
+# Its tables of every character in Unicode hold 45 MB, to answer what `str` already knows.
+character.Character.isIdentifierStart = lambda each: each.isidentifier() or each in ("$", "\\")
+character.Character.isIdentifierPart = lambda each: (
+    f"a{each or ' '}".isidentifier() or each in ("$", "\\", "\u200c", "\u200d")
+)
+del character.U_CATEGORIES, character.UNICODE_LETTER, character.IDENTIFIER_START, character.IDENTIFIER_PART
 # It would compile each regular expression only to check it, which is slow and prints warnings.
 Scanner.testRegExp = lambda *_: None
 

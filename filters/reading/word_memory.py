@@ -7,7 +7,7 @@ from poesia.filters.reading.disguises import WORD, Unmasker
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import Features
 
-REMEMBERED_WORDS, LONGEST_REMEMBERED = 120_000, 40
+REMEMBERED_WORDS, LONGEST_REMEMBERED = 100_000, 40
 
 
 class WordMemory:

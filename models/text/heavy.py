@@ -1,6 +1,7 @@
 """The fine-tuned multilingual encoder, as int8 ONNX."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,10 @@ MOST_TOKENS = 80
 LETTERS = re.compile(r"[^\W\d_]+")
 
 
-def open_session(file: Path) -> onnxruntime.InferenceSession:
+def open_session(file: Path, without: Sequence[str] = ()) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"], disabled_optimizers=without)
 
 
 class Encoding:
@@ -39,7 +40,7 @@ class Encoding:
 class HeavyModel:
     def __init__(self, folder: Path, lexicon: Lexicon) -> None:
         self.encoding = Encoding(folder, lexicon)
-        self._session = open_session(folder / HEAVY_FILE)
+        self._session = open_session(folder / HEAVY_FILE, without=["SkipLayerNormFusion"])  # slower fused
 
     def logits(self, tokens: tuple[int, ...]) -> NDArray[np.float32]:
         """By category. One passage a run: in a batch, quantisation would let passages sway each other."""
