@@ -23,9 +23,9 @@ PAGES = {"text/html", "text/xml", "text/xsl", "application/xml", "multipart/rela
 MACHINE_TEXT = re.compile(r"text/(css|csv|tab-separated-values|event-stream|.*script.*)")
 # Besides JSON, the forms in which Next.js and Remix send their pages.
 DATA = re.compile(r".*[/+-](nd)?json(l|-seq|\+protobuf)?|text/x-(component|script)")
-# Pictures for editing or mapping programs: a browser offers to save them.
+# Pictures for editing or mapping programs: a browser offers to save them. Safari does show TIFF.
 UNSHOWN_PICTURES = re.compile(
-    r"image/(tiff|vnd\.(?!microsoft\.icon).*|x-(canon|nikon|sony|adobe|xcf|eps|exr).*|ktx2?)"
+    r"image/(vnd\.(?!microsoft\.icon).*|x-(canon|nikon|sony|adobe|xcf|eps|exr).*|ktx2?)"
 )
 
 

@@ -32,11 +32,11 @@ def rules_on_site(url: str, client: Client, group: Group, school: School, now: f
     moment = datetime.fromtimestamp(now, school.time_zone)
     rules = [
         rule
-        for site in (*parent_sites(host), EVERY_SITE)
+        for site in (*parent_sites(host), f"www.{host}", EVERY_SITE)
         for rule in school.rules_by_site.get(site, ())
         if rule.client in ("", *client)
         and rule.group in ("", group.name)
-        and (not rule.page or _same_host(site, host))
+        and (_same_host(site, host) if rule.page else site != f"www.{host}")
         and rule.in_force(moment)
     ]
     started = max((rule.created for rule in rules if rule.starts_lesson), default=0)
@@ -58,4 +58,4 @@ def _precedence(rule: Rule) -> tuple[float, ...]:
 
 def _same_host(site: str, host: str) -> bool:
     """A page of example.org is not a page of blog.example.org."""
-    return host in (site, f"www.{site}")
+    return host.removeprefix("www.") == site.removeprefix("www.")

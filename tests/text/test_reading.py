@@ -7,13 +7,17 @@ from hypothesis import strategies as st
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.filters.reading.disguises import Unmasker
 from poesia.filters.reading.passages import LONGEST, passages
+from poesia.filters.reading.word_memory import WordMemory
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.heavy import Encoding
 from poesia.models.text.lexicon import Lexicon
+from poesia.models.text.light import LightModel
 
 FOLDER = text_folder(SHIPPED_MODELS)
 LEXICON = Lexicon(FOLDER / WORDS_FILE)
 plain_text = Unmasker(LEXICON).plain_text
+FEATURES = LightModel(FOLDER, LEXICON).features
+MEMORY = WordMemory(LEXICON, FEATURES)
 DISGUISED = [
     "p0rn",
     "p o r n",
@@ -44,6 +48,11 @@ def test_honest_words_are_left_alone(text):
 def test_passages_are_short_and_leave_nothing_out(text):
     assert "".join("".join(passages(text)).split()) == "".join(text.split())
     assert all(len(passage) <= LONGEST + 1 for passage in passages(text))
+
+
+@given(st.lists(st.text(st.sampled_from("Porn kiléß0*.中"), max_size=60), max_size=5))
+def test_a_passage_reads_the_same_whatever_was_read_before(texts):
+    assert MEMORY.rows(texts) == [WordMemory(LEXICON, FEATURES).rows([text])[0] for text in texts]
 
 
 def test_words_for_young_people_never_count_towards_safe(judge):

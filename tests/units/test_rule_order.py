@@ -57,6 +57,12 @@ def test_a_site_has_subdomains_and_ports_but_a_page_has_one_host():
     assert not holding([deny("0.1")], "http://10.0.0.1/")
 
 
+def test_a_page_is_the_same_with_or_without_www():
+    assert holding([deny(page="/page")], "https://www.a.test/page")
+    assert holding([deny("www.a.test", page="/page")], "https://a.test/page")
+    assert not holding([deny("www.a.test")], "https://a.test/page")
+
+
 @pytest.mark.parametrize(
     ("moment", "holds"),
     [
