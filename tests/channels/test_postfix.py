@@ -19,7 +19,7 @@ from support.postfix import new_address
 from support.staff import Staff, administrator
 from support.tiny_classifier import plain_picture
 
-HELD, RELAYED = "sent (250 2.0.0 Held", "sent (250 2.0.0 Relayed"
+HELD = "sent (250 2.0.0 Held"
 
 
 @pytest.fixture(scope="module")
