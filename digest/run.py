@@ -15,12 +15,12 @@ from poesia.digest.profile import Profile
 from poesia.engine.gate import Gate
 from poesia.models.topics.classifier import TopicModel
 from poesia.store.database import Database
-from poesia.store.digest_issues import Issue, Mail, add_issue, forget_issues, issues_of, items_of
+from poesia.store.digest_issues import Issue, Mail, add_issue, issues_of, items_of
 from poesia.store.digest_readers import Reader, all_readers, find_reader
 from poesia.store.digest_sources import all_sources, articles_since
+from poesia.store.retention import forget_old_digests
 
 NEWS_FOR = timedelta(days=8)  # enough for a weekly reader
-REMEMBERED = timedelta(days=14)  # at least, whatever keep-days says: longer than a story stays news
 MAIL_WAITS = timedelta(days=2)
 SPARE_THREADS = 4
 
@@ -38,9 +38,8 @@ class Run:
         await self.poll()
         await self.edit()
         await asyncio.to_thread(self.mail)
-        kept = max(REMEMBERED, timedelta(days=self.gate.engine.settings.keep_days))
         with self.database.write() as connection:
-            forget_issues(connection, min(self.day, date.today()) - kept)
+            forget_old_digests(connection, self.gate.engine.settings.keep_days, min(self.day, date.today()))
 
     async def poll(self) -> None:
         with self.database.read() as connection:

@@ -6,6 +6,8 @@ import sqlalchemy as sa
 
 from poesia.core.school import Group
 from poesia.core.settings import network
+from poesia.store.digest_readers import all_readers, remove_reader
+from poesia.store.digest_sources import all_sources, remove_source
 from poesia.store.revision import mark_changed
 from poesia.store.schema import accounts, groups, members, rules
 
@@ -25,11 +27,17 @@ def save_group(connection: sa.Connection, group: Group) -> None:
 
 
 def remove_group(connection: sa.Connection, name: str) -> None:
-    """With its members, rules and teachers, so that a later group of that name inherits nothing."""
+    """With all that names it, so that a later group of that name inherits nothing."""
     assert name, "the rules with no group are everyone's"
     for column in (groups.c.name, members.c.group, rules.c.group):
         connection.execute(column.table.delete().where(column == name))
     for account in connection.execute(accounts.select()).all():
         kept = [group for group in account.groups if group != name]
         connection.execute(accounts.update().where(accounts.c.name == account.name).values(groups=kept))
+    for reader in all_readers(connection):
+        if reader.group == name:
+            remove_reader(connection, reader.id)
+    for source in all_sources(connection):
+        if source.group == name:
+            remove_source(connection, source.id)
     mark_changed(connection)

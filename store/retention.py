@@ -1,13 +1,16 @@
 """Logs are children's personal data, so they are kept briefly."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
+from poesia.store.digest_issues import forget_issues
 from poesia.store.learning import forget_old_corrections
 from poesia.store.quarantine import expire_held_mail
 from poesia.store.schema import adults, block_counts, blocks, decisions, handshakes, requests, rules, tokens
+
+LEAST_DIGEST_DAYS = 14  # longer than a story stays news, or a reader would get it twice
 
 
 def delete_expired(connection: sa.Connection, keep_days: int) -> None:
@@ -21,3 +24,9 @@ def delete_expired(connection: sa.Connection, keep_days: int) -> None:
     connection.execute(block_counts.delete().where(block_counts.c.day < first_day))
     expire_held_mail(connection, oldest)
     forget_old_corrections(connection)
+    forget_old_digests(connection, keep_days, date.today())
+
+
+def forget_old_digests(connection: sa.Connection, keep_days: int, today: date) -> None:
+    days = min(max(keep_days, LEAST_DIGEST_DAYS), (today - date(1970, 1, 1)).days)  # no date may overflow
+    forget_issues(connection, today - timedelta(days))

@@ -1,7 +1,7 @@
 import importlib
 import pkgutil
 import time
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,6 +10,7 @@ from alembic.migration import MigrationContext
 from poesia import store
 from poesia.core.errors import PoesiaError
 from poesia.core.rule import Action, Rule, Schedule
+from poesia.core.school import Group
 from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Quote, Verdict
 from poesia.store.block_counts import counts_since
@@ -17,6 +18,10 @@ from poesia.store.blocks import find_block, log_block
 from poesia.store.clock import set_time_zone
 from poesia.store.database import Database
 from poesia.store.decisions import log_decision
+from poesia.store.digest_issues import Issue, Mail, add_issue, issues_of
+from poesia.store.digest_readers import Reader, add_reader, all_readers
+from poesia.store.digest_sources import Source, add_sources, all_sources
+from poesia.store.groups import remove_group, save_group
 from poesia.store.handshakes import MOST_HOSTS, failing_hosts, note_failures
 from poesia.store.members import Member, save_members
 from poesia.store.personal import erase_records, records_of
@@ -101,3 +106,22 @@ def test_erasing_one_pupil_keeps_the_others_and_unless_asked_their_group(connect
     assert kept("p01") == {"members"}
     erase_records(connection, "p01", with_settings=True)
     assert (kept("p01"), kept("p02")) == (set(), {"members", "blocks", "requests", "decisions"})
+
+
+def test_a_group_takes_its_digest_readers_and_sources_with_it(connection):
+    save_group(connection, Group("4B"))
+    gone, _ = (add_reader(connection, Reader("Ana", group=group)) for group in ("4B", ""))
+    add_issue(connection, Issue(gone, "2026-01-05", 0, {}, Mail.SENT), [])
+    add_sources(connection, [Source("https://a.test/", group="4B"), Source("https://b.test/")])
+    remove_group(connection, "4B")
+    assert [reader.group for reader in all_readers(connection)] == [""]
+    assert [source.group for source in all_sources(connection)] == [None]
+    assert issues_of(connection, gone) == []
+
+
+@pytest.mark.parametrize(("keep_days", "kept"), [(1, 1), (30, 2), (10**9, 3)])
+def test_old_digests_go_though_the_digest_never_runs(connection, keep_days, kept):
+    for age in (10, 20, 40):
+        add_issue(connection, Issue(1, str(date.today() - timedelta(age)), 0, {}, Mail.SENT), [])
+    delete_expired(connection, keep_days)
+    assert len(issues_of(connection, 1)) == kept
