@@ -34,8 +34,15 @@ class SharedCache(DiskCache):
                 socket_connect_timeout=PATIENCE,
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError as error:
-            raise PoesiaError(f"cache-url cannot be used: {error}") from error
+            # The URL's options are first looked at when a connection is built. This one never connects.
+            pool = self._server.connection_pool
+            pool.connection_class(**pool.connection_kwargs)
+        except (ValueError, TypeError, AttributeError, redis.RedisError):
+            # The library's own words can quote a part of the password.
+            raise PoesiaError(
+                "cache-url must be like redis://NAME:PASSWORD@HOST:PORT/0. Check the spelling of any option "
+                "after the ?, and percent-encode any / ? # or @ in the password"
+            ) from None
         self._is_down = False
         self._quiet_until = 0.0
 

@@ -8,6 +8,7 @@ from redis import Redis
 
 from poesia.cache import shared
 from poesia.cache.opening import open_cache
+from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 
 REPORTS = [{"filter": "light-text", "scores": {"hate": 0.25}}]
@@ -88,3 +89,12 @@ def test_sharing_resumes_when_the_server_is_back(pair, redis, key, monkeypatch):
         redis.start()
     here.publish(key, REPORTS)
     assert (there.fetch("meanwhile"), there.fetch(key)) == (None, REPORTS)
+
+
+@pytest.mark.parametrize(
+    "rest", ["hush@cache.test/0?timout=1", "hush@cache.test?ssl_cert_reqs=none", "hush/hush@cache.test"]
+)
+def test_a_bad_url_is_refused_at_once_without_its_password(tmp_path, rest):
+    with pytest.raises(PoesiaError, match="cache-url") as refusal:
+        open_cache(Settings(data_dir=tmp_path, cache_url=f"redis://:{rest}"))
+    assert "hush" not in str(refusal.value)
