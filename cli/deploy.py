@@ -1,7 +1,6 @@
 """`poesia deploy`: files for the system, with this installation's paths and ports filled in."""
 
 import ipaddress
-import os
 import re
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ import psutil
 
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
-from poesia.core.settings import Endpoint, Network, Settings, network
+from poesia.core.settings import Endpoint, Network, Settings, network, setting_variables, settings_file
 
 INTERFACE = re.compile(r"[\w.@-]{1,15}", re.ASCII)
 FIRST_UNPRIVILEGED_PORT = 1024
@@ -40,8 +39,10 @@ def systemd(settings: Settings) -> None:
     if (user := _owner(settings.data_dir)) == "root":
         click.echo(f"Warning: root owns {settings.data_dir}, so the gateway would run as root.", err=True)
     command = [sys.executable, "-P", "-m", "poesia.cli.main", "serve", "--data-dir", settings.data_dir]
-    if file := _settings_file():
+    if file := settings_file(click.get_current_context().params["config"]):
         command += ["--config", file.absolute()]
+    if lost := sorted(f"POESIA_{name}" for name in setting_variables() if name != "DATA_DIR"):
+        click.echo(f"Warning: the unit will not have {', '.join(lost)}. Use the settings file.", err=True)
     ports = [value.port for name, value in vars(settings).items() if value and name.endswith("listen")]
     unit = TEMPLATES.get_template("poesia.service").render(
         settings=settings,
@@ -104,13 +105,6 @@ def firewall(
         servers=[(client, listen.port) for listen, clients in channels if listen for client in clients],
     )
     click.echo(rules)
-
-
-def _settings_file() -> Path | None:
-    """The one that this command itself read."""
-    if named := click.get_current_context().params["config"] or os.environ.get("POESIA_CONFIG"):
-        return Path(named)
-    return file if (file := Path("poesia.toml")).exists() else None
 
 
 def _owner(folder: Path) -> str:

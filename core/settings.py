@@ -8,6 +8,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -53,10 +54,10 @@ def network(text: str) -> Network:
     return ipaddress.ip_network(text, strict=False)
 
 
-def path(text: str) -> Path:
+def path(text: str, folder: Path = Path()) -> Path:
     if not text:
         raise ValueError("it is empty")
-    return Path(text).expanduser().absolute()
+    return (folder / Path(text).expanduser()).absolute()
 
 
 def proxy_url(text: str) -> str:
@@ -172,19 +173,29 @@ class Settings:
 DEFINITIONS = {definition.name: definition for definition in fields(Settings)}
 
 
-def load_settings(flags: Mapping[str, Any] | None = None, file: Path | None = None) -> Settings:
-    """Flags win over variables, and variables over the file."""
-    variables = {
+def settings_file(named: Path | None = None) -> Path | None:
+    if chosen := named or os.environ.get("POESIA_CONFIG"):
+        return Path(chosen)
+    return usual if (usual := Path("poesia.toml")).exists() else None
+
+
+def setting_variables() -> dict[str, str]:
+    """The environment's settings, without their prefix."""
+    return {
         name.removeprefix("POESIA_"): value
         for name, value in os.environ.items()
-        if name.startswith("POESIA_")
+        if name.startswith("POESIA_") and name != "POESIA_CONFIG"
     }
-    named_file = variables.pop("CONFIG", None)
-    file = file or (Path(named_file) if named_file else None)
+
+
+def load_settings(flags: Mapping[str, Any] | None = None, file: Path | None = None) -> Settings:
+    """Flags win over variables, and variables over the file."""
+    file = settings_file(file)
     return Settings(
         **{
-            **_parse(_read_file(file), f"{file or 'poesia.toml'}: {{}}"),
-            **_parse(variables, "POESIA_{}"),
+            # Its paths start at its own folder, so that it means the same wherever a command is run.
+            **(_parse(_read_file(file), f"{file}: {{}}", file.parent) if file else {}),
+            **_parse(setting_variables(), "POESIA_{}"),
             **_parse(flags or {}, "--{}"),
         }
     )
@@ -204,10 +215,7 @@ def as_variables(settings: Settings) -> dict[str, str]:
     }
 
 
-def _read_file(named: Path | None) -> dict[str, Any]:
-    file = named or Path("poesia.toml")
-    if not named and not file.exists():
-        return {}
+def _read_file(file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(file.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -216,7 +224,7 @@ def _read_file(named: Path | None) -> dict[str, Any]:
         raise PoesiaError(f"{file}: {error}") from error
 
 
-def _parse(given: Mapping[str, Any], origin: str) -> dict[str, Any]:
+def _parse(given: Mapping[str, Any], origin: str, folder: Path = Path()) -> dict[str, Any]:
     parsed = {}
     for key, value in given.items():
         name = key.lower().replace("-", "_")
@@ -227,13 +235,15 @@ def _parse(given: Mapping[str, Any], origin: str) -> dict[str, Any]:
             raise PoesiaError(f"{origin.format(key)} is not a setting.{hint}")
         definition = DEFINITIONS[name]
         parse = definition.metadata["parse"]
+        if parse is path:
+            parse = partial(path, folder=folder)
         try:
             if type(definition.default) is tuple:
                 parsed[name] = tuple(map(parse, _items(value)))
             else:
                 parsed[name] = parse(str(value).strip())
         except ValueError as error:
-            shown = re.sub(r"//[^/]*@", "//", repr(as_text(value)))  # without a URL's password
+            shown = re.sub(r"//.*@", "//", repr(as_text(value)))  # without a URL's password
             raise PoesiaError(f"{origin.format(key)} cannot be {shown}: {error}") from error
     return parsed
 

@@ -37,6 +37,13 @@ def test_the_unit_names_the_real_paths_and_no_password(tmp_path):
     assert "hush" not in unit
 
 
+def test_variables_that_the_unit_will_not_have_are_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("POESIA_DATA_DIR", str(tmp_path))
+    monkeypatch.setenv("POESIA_DATABASE_URL", "postgresql://a:hush@db/school")
+    result = deploy("systemd")
+    assert "will not have POESIA_DATABASE_URL." in result.stderr and "hush" not in result.output
+
+
 def test_a_path_stays_one_word_of_the_unit(tmp_path):
     (tmp_path / 'a "b" %h $c').mkdir()
     unit = deploy("systemd", "--data-dir", 'a "b" %h $c').stdout

@@ -1,5 +1,6 @@
 import os
 from ipaddress import ip_network
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,19 @@ def test_lists_and_tables(file):
     settings = load_settings()
     assert settings.cost == (("hate", 2.5),)
     assert settings.allow_client == (ip_network("100.64.0.0/10"), ip_network("2001:db8::/32"))
+
+
+def test_a_path_in_the_file_starts_at_the_file_and_one_in_a_flag_here(tmp_path):
+    (folder := tmp_path / "conf").mkdir()
+    (folder / "school.toml").write_text('data-dir = "data"\ntrust-ca = ["ca.pem", "/etc/ca.pem"]')
+    settings = load_settings({"models-dir": "models"}, Path("conf/school.toml"))
+    assert (settings.data_dir, settings.models_dir) == (folder / "data", tmp_path / "models")
+    assert settings.trust_ca == (folder / "ca.pem", Path("/etc/ca.pem"))
+
+
+def test_a_refused_url_is_shown_without_its_password():
+    with pytest.raises(PoesiaError, match="'rediz://cache'"):
+        load_settings({"cache-url": "rediz://:hush/hush@cache"})
 
 
 def test_a_child_process_gets_the_same_settings():
