@@ -11,10 +11,11 @@ import click
 
 from poesia.channels.mail.judging import judge_mail
 from poesia.channels.mail.mime import LARGEST_MESSAGE
+from poesia.cli.common import named_group
 from poesia.cli.explanation import as_json, as_text
 from poesia.cli.options import with_settings
 from poesia.core.address import host_of
-from poesia.core.body import MAX_DOCUMENT
+from poesia.core.body import CODINGS, MAX_DOCUMENT
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
 from poesia.core.rule import SCHEME, Action
@@ -54,9 +55,7 @@ def check(
     async def run() -> int:
         status = ALLOWED
         async with open_gate(replace(settings, workers=1), Database.open(settings)) as gate:
-            if group is not None and group not in gate.school.current.groups:
-                raise PoesiaError(f"There is no group {group!r}")
-            as_group = None if group is None else gate.school.current.groups[group]
+            as_group = None if group is None else named_group(group, gate.school.current.groups)
             for target in targets:
                 try:
                     verdict = await _judge(
@@ -91,9 +90,9 @@ async def _judge_file(gate: Gate, file: Path, client: Client, group: Group | Non
     with file.open("rb") as opened:
         body = opened.read(MAX_DOCUMENT + 1)
     media_type, coding = mimetypes.guess_type(file)
-    reply = Reply(
-        200, {"content-type": media_type or "", "content-encoding": "gzip" if coding == "gzip" else ""}
-    )
+    if coding and coding not in CODINGS:
+        raise PoesiaError(f"it is packed with {coding}: unpack it first")
+    reply = Reply(200, {"content-type": media_type or "", "content-encoding": coding or ""})
     if not body or not (kind := reply.kind(body)):
         return Verdict(Action.ALLOW, detail="no filter reads this kind of file" if body else "it is empty")
     return await gate.judge_reply(

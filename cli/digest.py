@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 import click
 
+from poesia.cli.common import named_group
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
@@ -65,6 +66,8 @@ def run(settings: Settings, day: datetime | None) -> None:
             today = (day or datetime.now(gate.school.current.time_zone)).date()
             await Run(gate, database, model, today, click.echo, warn).all()
 
+    # It cannot see the flags that the gateway was started with.
+    click.echo(f"Preset: {settings.preset}, for groups without their own")
     os.nice(NICENESS)
     asyncio.run(run_all())
     sys.exit(1 if problems else 0)
@@ -94,8 +97,8 @@ def import_sources(settings: Settings, file: BinaryIO, group: str | None) -> Non
     """Add the feeds of an OPML file to the sources."""
     sources, skipped = opml.read_opml(file.read(opml.LARGEST + 1), group)
     with Database.open(settings).write() as connection:
-        if group is not None and group not in all_groups(connection):
-            raise PoesiaError(f"There is no group {group!r}")
+        if group is not None:
+            named_group(group, all_groups(connection))
         added = add_sources(connection, sources)
     for address in skipped:
         click.echo(f"Warning: skipped {address!r}, which is no web address", err=True)

@@ -1,10 +1,9 @@
 """`poesia password`."""
 
-import getpass
-
 import click
 from werkzeug.security import generate_password_hash
 
+from poesia.cli.common import shell_author
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
@@ -38,5 +37,5 @@ def password(settings: Settings, name: str, administrator: bool) -> None:
         if administrator:
             accounts.save_account(connection, Account(name, is_administrator=True))
         accounts.set_password(connection, name, hashed)
-        log_decision(connection, f"{getpass.getuser()} (shell)", "Set a password", name)
+        log_decision(connection, shell_author(), "Set a password", name)
     click.echo(f"The password of {name} is set.")

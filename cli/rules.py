@@ -1,13 +1,12 @@
 """`poesia allow` and `poesia deny`."""
 
-import getpass
 import time
 
 import click
 
+from poesia.cli.common import named_group, shell_author
 from poesia.cli.options import with_settings
 from poesia.core.address import without_query
-from poesia.core.errors import PoesiaError
 from poesia.core.rule import Action, Rule, duration, site_and_page
 from poesia.core.school import client_name
 from poesia.core.settings import Settings
@@ -16,12 +15,22 @@ from poesia.store.decisions import log_decision
 from poesia.store.groups import all_groups
 from poesia.store.rules import add_rule
 
+
+def _not_blank(_context: click.Context, _option: click.Parameter, value: str | None) -> str:
+    """An unset shell variable must not widen a rule to everyone, or for ever."""
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is blank. Give a value, or leave the option out.")
+    return value or ""
+
+
 SITE = click.argument("site")
 CLIENT = click.option(
-    "--client", default="", metavar="IP", help="Only for this device, or this sign-in name."
+    "--client", callback=_not_blank, metavar="IP", help="Only for this device, or this sign-in name."
 )
-GROUP = click.option("--group", default="", metavar="NAME", help="Only for this group.")
-FOR = click.option("--for", "length", metavar="TIME", help="Only for this long: 30s, 45m, 2h or 7d.")
+GROUP = click.option("--group", callback=_not_blank, metavar="NAME", help="Only for this group.")
+FOR = click.option(
+    "--for", "length", callback=_not_blank, metavar="TIME", help="Only for this long: 30s, 45m, 2h or 7d."
+)
 
 
 @click.command()
@@ -31,7 +40,7 @@ FOR = click.option("--for", "length", metavar="TIME", help="Only for this long: 
 @FOR
 @click.option("--trust", is_flag=True, help="Do not read the site at all.")
 @with_settings("data_dir", "database_url")
-def allow(settings: Settings, site: str, client: str, group: str, length: str | None, trust: bool) -> None:
+def allow(settings: Settings, site: str, client: str, group: str, length: str, trust: bool) -> None:
     """Allow a site (example.org) or one page (https://example.org/page)."""
     rule = _add(settings, Action.ALLOW, site, client, group, length, trust)
     if not rule.page and not trust:
@@ -44,7 +53,7 @@ def allow(settings: Settings, site: str, client: str, group: str, length: str | 
 @GROUP
 @FOR
 @with_settings("data_dir", "database_url")
-def deny(settings: Settings, site: str, client: str, group: str, length: str | None) -> None:
+def deny(settings: Settings, site: str, client: str, group: str, length: str) -> None:
     """Deny a site (example.org) or one page (https://example.org/page)."""
     _add(settings, Action.BLOCK, site, client, group, length, trusted=False)
 
@@ -55,20 +64,16 @@ def _add(
     target: str,
     client: str,
     group: str,
-    length: str | None,
+    length: str,
     trusted: bool,
 ) -> Rule:
     site, page = site_and_page(target)
     client, seconds = client_name(client), length and duration(length)
     done = "Allowed" if action is Action.ALLOW else "Denied"
     with Database.open(settings).write() as connection:
-        groups = all_groups(connection)
-        if group and group not in groups:
-            raise PoesiaError(
-                f"There is no group {group!r}. The groups are: {', '.join(filter(None, groups)) or 'none'}"
-            )
+        named_group(group, all_groups(connection))
         expires = time.time() + seconds if seconds else None
-        author = f"{getpass.getuser()} (shell)"
+        author = shell_author()
         rule = Rule(action, site, page, client, group, author, expires=expires, trusted=trusted)
         add_rule(connection, rule)
         log_decision(connection, author, done, site + without_query(page), client, group)

@@ -1,7 +1,9 @@
 import json
+import lzma
 import socket
 import subprocess
 
+import brotli
 import pytest
 
 from support.gateway import BIN, rigged_environment
@@ -58,6 +60,26 @@ def test_check_says_why_and_goes_on_after_an_error(poesia, origin):
         assert f"  {evidence} " in result.stdout
 
 
+def test_check_unpacks_a_file_or_refuses_it(poesia, tmp_path):
+    (tmp_path / "bad.html.br").write_bytes(brotli.compress(BAD))
+    (tmp_path / "bad.html.xz").write_bytes(lzma.compress(BAD))
+    result = poesia("check", "--json", "bad.html.br", "bad.html.xz")
+    assert verdicts(result) == [("bad.html.br", "block", "pornography"), ("bad.html.xz", "block", None)]
+    assert result.returncode == 2 and "unpack it first" in result.stderr
+
+
+def test_check_calls_an_empty_error_or_a_broken_redirect_an_error(poesia, origin):
+    down = origin.publish("", status=503)
+    astray = origin.publish("", status=302, headers={"Location": "http://[broken/"})
+    result = poesia("check", "--allow-destination", "127.0.0.1", astray, down)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "no web address" in result.stderr and "status 503" in result.stderr
+
+
+def test_the_digest_says_which_preset_it_screens_with(poesia):
+    assert "Preset: secondary" in poesia("digest", "run").stdout
+
+
 def test_the_cost_moves_the_threshold(poesia):
     assert poesia("check", "--cost", "0", "bad.html").returncode == 0
 
@@ -79,6 +101,9 @@ def test_check_by_address_fetches_nothing_and_obeys_rules(poesia, origin):
         (["allow", "a.test", "--for", "soon"], "soon"),
         (["deny", "a.test", "--client", "10.0.0.300"], "10.0.0.300"),
         (["deny", "a.test", "--group", "nobody"], "nobody"),
+        (["allow", "a.test", "--for", ""], "--for"),
+        (["allow", "a.test", "--client", " "], "--client"),
+        (["deny", "a.test", "--group", ""], "--group"),
         (["serve", "--listen", "127.0.0.1:http"], "--listen"),
         (["check", "--skip-filter", "light-text", "ok.html"], "light-text"),
     ],
