@@ -1,11 +1,13 @@
-"""A reader's digests as an Atom feed. Feeds get shared, so it holds no link that could change anything."""
+"""A reader's digests as an Atom feed.
+
+Feeds get shared, so it names none of their interests and holds no link that could change anything.
+"""
 
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from poesia.digest import wording
 from poesia.digest.links import Door, Links
 from poesia.store.digest_issues import Issue, Item
 from poesia.webadmin.i18n import _
@@ -23,9 +25,7 @@ def atom_feed(links: Links, issues: Sequence[Issue], items: Sequence[Item]) -> b
         entry = SubElement(feed, "entry")
         _describe(entry, item.url, item.title, made[item.day], item.author or item.source)
         SubElement(entry, "link", href=item.url)
-        SubElement(
-            entry, "summary", type="text"
-        ).text = f"{item.summary}\n\n{item.source} · {wording.why(item)}"
+        SubElement(entry, "summary", type="text").text = f"{item.summary}\n\n{item.source}"
     written: bytes = tostring(feed, "utf-8", xml_declaration=True)
     return written
 

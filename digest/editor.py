@@ -13,7 +13,6 @@ from poesia.digest.summary import summarise
 from poesia.engine.gate import Gate
 from poesia.models.topics.classifier import TopicModel
 from poesia.store.digest_issues import Item
-from poesia.store.digest_readers import Reader
 from poesia.store.digest_sources import Article, Source
 
 WORTH_SENDING = 20  # less relevant stories only make up the least number
@@ -28,13 +27,11 @@ class Editor:
         self._sources = {source.id: source for source in sources}
         self._articles = articles
 
-    async def choose(self, reader: Reader, past: Sequence[Item]) -> list[Item]:
-        profile = Profile.from_json(reader.profile)
+    async def choose(self, profile: Profile, group: str, past: Sequence[Item]) -> list[Item]:
         offered = [
             article
             for article in self._articles
-            if self._sources[article.source_id].serves(reader.group)
-            and profile.source_weight(article.source_id)
+            if self._sources[article.source_id].serves(group) and profile.source_weight(article.source_id)
         ]
         told, failures = Told(past), 0
         chosen: list[Item] = []
@@ -43,7 +40,8 @@ class Editor:
                 break
             if ranked.article in told:
                 continue
-            verdict = await judge_article(self._gate, ranked.article, reader.group)
+            source = self._sources[ranked.article.source_id]
+            verdict = await judge_article(self._gate, ranked.article, source, group)
             if verdict.allowed:
                 told.add(ranked.article)
                 chosen.append(self._item(ranked, profile, past))

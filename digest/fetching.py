@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from poesia.core.body import decode
-from poesia.core.download import download
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply
 from poesia.digest.plain import web_address
-from poesia.digest.screening import may_open
-from poesia.engine.fetch import BROWSER_HEADERS, MOST_REDIRECTS, REDIRECTS
+from poesia.digest.screening import admit
+from poesia.engine.admission import Admission
+from poesia.engine.fetch import BROWSER_HEADERS, MOST_REDIRECTS, REDIRECTS, download_admitted
 from poesia.engine.gate import Gate
 
 LARGEST = 4 * 2**20
 LONGEST_WAIT = 120  # `download` limits the body's time, but not that of headers sent drop by drop
 NOT_MODIFIED = 304
+YOUTUBE_LEVELS = ("off", "moderate", "strict")
 
 
 class Blocked(PoesiaError):
@@ -33,9 +35,7 @@ async def fetch(gate: Gate, url: str, groups: Collection[str], conditions: Mappi
     """A site that none of the groups may open is never contacted."""
     headers = {**BROWSER_HEADERS, **conditions}
     for _ in range(MOST_REDIRECTS):
-        if not any([await may_open(gate, url, group) for group in groups]):
-            raise Blocked
-        downloading = asyncio.to_thread(download, url, gate.engine.settings, headers)
+        downloading = download_admitted(gate, await _admit_for_all(gate, url, groups), headers)
         try:
             reply, raw = await asyncio.wait_for(downloading, LONGEST_WAIT)
         except TimeoutError as error:
@@ -51,3 +51,16 @@ async def fetch(gate: Gate, url: str, groups: Collection[str], conditions: Mappi
     if len(raw) > LARGEST or len(body := decode(raw, reply.codings)) > LARGEST:
         raise PoesiaError(f"it is larger than {LARGEST // 2**20} MB")
     return Fetched(url, reply, body)
+
+
+async def _admit_for_all(gate: Gate, url: str, groups: Collection[str]) -> Admission:
+    """One download serves every group, so it takes the strictest SafeSearch among them."""
+    admissions = [await admit(gate, url, group) for group in groups if group in gate.school.current.groups]
+    if not (allowed := next((each for each in admissions if each.verdict.allowed), None)):
+        raise Blocked
+    strictest = replace(
+        allowed.group,
+        safe_search=any(each.group.safe_search for each in admissions),
+        youtube=max((each.group.youtube for each in admissions), key=YOUTUBE_LEVELS.index),
+    )
+    return replace(allowed, group=strictest)

@@ -11,6 +11,7 @@ from poesia.digest.feeds import read_feed
 from poesia.digest.fetching import NOT_MODIFIED, Blocked, fetch
 from poesia.digest.meanings import understood
 from poesia.digest.newspaper_pages import read_section, with_its_page
+from poesia.digest.screening import may_print
 from poesia.engine.gate import Gate
 from poesia.models.topics.classifier import TopicModel
 from poesia.store.database import Database, StoreUnavailable
@@ -64,11 +65,19 @@ class Poll:
         with self.database.read() as connection:
             known = known_links(connection, source.id)
         await self._take_in([article for link, article in listed.items() if link not in known])
+        paper = source.paper or await self._screened(listing.title)
         # Last, so that a run cut short is not told "not modified" about articles that it never read.
         conditions = {ask: reply.headers[name] for name, ask in CONDITIONS.items() if name in reply.headers}
         with self.database.write() as connection:
-            note_poll(connection, source.id, conditions=conditions, paper=source.paper or listing.title)
+            note_poll(connection, source.id, conditions=conditions, paper=paper)
             forget_articles(connection, source.id, listed, time.time() - KEPT)
+
+    async def _screened(self, title: str) -> str:
+        """Empty unless it suits every group that the source serves, with readers yet or not."""
+        for group in self.gate.school.current.groups.values():
+            if title and self.source.serves(group.name) and not await may_print(self.gate, title, group):
+                return ""
+        return title
 
     async def _take_in(self, articles: list[Article]) -> None:
         waited = 0.0

@@ -14,7 +14,7 @@ from poesia.digest.addresses import mail_address
 from poesia.digest.links import Links
 from poesia.digest.mail import compose
 from poesia.store.database import Database
-from poesia.store.digest_issues import Issue, Mail, items_of, move_mail
+from poesia.store.digest_issues import Issue, Item, Mail, move_mail
 from poesia.store.digest_readers import Reader
 from poesia.store.digest_sources import all_sources
 
@@ -35,11 +35,11 @@ class Post:
         self._root = f"{settings.digest_url.rstrip('/').removesuffix('/digest')}/digest"
         self._tls = ssl.create_default_context(cadata=trusted_authorities(settings))
 
-    def send(self, reader: Reader, issue: Issue) -> bool:
+    def send(self, reader: Reader, issue: Issue, items: list[Item]) -> bool:
         """False if another run has sent it."""
         links = Links(self._root, self._database.secret(), reader)
         with self._database.read() as connection:
-            items, sources = items_of(connection, reader.id, issue.day), all_sources(connection)
+            sources = all_sources(connection)
         message = compose(self._sender, links, issue, items, sources)
         with self._connected() as server:
             # Noted first: after a crash, a digest missed in the mail is better than one sent twice.

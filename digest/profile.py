@@ -9,6 +9,7 @@ WEIGHTS = range(4)  # from "not at all" to "a lot"
 USUAL_SOURCE_WEIGHT = 2
 KINDS = ("sources", "topics", "keywords")
 MOST_ITEMS, MOST_KEYWORDS, MOST_COMPOUNDS, LONGEST_KEYWORD = 30, 30, 10, 60
+MOST_WANTED, MOST_UNWANTED = 3, 2  # topics in one compound
 
 
 @dataclass(frozen=True)

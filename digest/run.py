@@ -12,6 +12,7 @@ from poesia.digest.editor import Editor
 from poesia.digest.polling import Poll
 from poesia.digest.post import Post, ServerUnavailable
 from poesia.digest.profile import Profile
+from poesia.digest.screening import still_allowed, with_allowed_keywords
 from poesia.engine.gate import Gate
 from poesia.models.topics.classifier import TopicModel
 from poesia.store.database import Database
@@ -37,7 +38,7 @@ class Run:
     async def all(self) -> None:
         await self.poll()
         await self.edit()
-        await asyncio.to_thread(self.mail)
+        await self.mail()
         with self.database.write() as connection:
             forget_old_digests(connection, self.gate.engine.settings.keep_days, min(self.day, date.today()))
 
@@ -72,7 +73,7 @@ class Run:
                 self.warn(f"Reader {reader.id}: {error}")
         self.tell(f"Digests made: {made}")
 
-    def mail(self) -> None:
+    async def mail(self) -> None:
         with self.database.read() as connection:
             waiting = [
                 (reader, issue)
@@ -86,7 +87,11 @@ class Run:
         for reader, issue in waiting:
             try:
                 post = post or Post(self.gate.engine.settings, self.database)
-                sent += post.send(reader, issue)
+                with self.database.read() as connection:
+                    items = items_of(connection, reader.id, issue.day)
+                # With none left it goes on waiting, since a denial may be for one lesson.
+                if items := await still_allowed(self.gate, items, reader.group):
+                    sent += await asyncio.to_thread(post.send, reader, issue, items)
             except ServerUnavailable as error:
                 self.warn(f"The mail waits for the next run: {error}")
                 break
@@ -101,8 +106,10 @@ class Run:
             earlier, past = issues_of(connection, reader.id), items_of(connection, reader.id)
         if str(self.day) in (days := [issue.day for issue in earlier]):
             return False
-        chosen = await editor.choose(reader, past)
-        if len(chosen) < Profile.from_json(reader.profile).least:
+        # The group may be stricter now than when the keywords were saved.
+        profile = await with_allowed_keywords(self.gate, Profile.from_json(reader.profile), reader.group)
+        chosen = await editor.choose(profile, reader.group, past)
+        if len(chosen) < profile.least:
             self.tell(f"Reader {reader.id} waits for more news: {len(chosen)} new stories are too few")
             return False
         mail = Mail.WAITING if reader.wants_mail else Mail.NONE
@@ -111,6 +118,6 @@ class Run:
             is_unserved = days == [issue.day for issue in issues_of(connection, reader.id)]
             if is_made := is_unserved and find_reader(connection, reader.id) is not None:
                 add_issue(
-                    connection, Issue(reader.id, str(self.day), time.time(), reader.profile, mail), chosen
+                    connection, Issue(reader.id, str(self.day), time.time(), profile.as_json(), mail), chosen
                 )
         return is_made

@@ -1,4 +1,4 @@
-"""Profiles and reasons in the reader's words, for the mail, the pages and the feed alike."""
+"""Profiles and reasons in the reader's words, for the mail and the pages alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date

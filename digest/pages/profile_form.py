@@ -13,6 +13,8 @@ from poesia.digest.profile import (
     MOST_COMPOUNDS,
     MOST_ITEMS,
     MOST_KEYWORDS,
+    MOST_UNWANTED,
+    MOST_WANTED,
     USUAL_SOURCE_WEIGHT,
     WEIGHTS,
     Compound,
@@ -24,6 +26,8 @@ from poesia.webadmin.i18n import LANGUAGES, _
 
 type Form = MultiDict[str, str]
 
+KEYWORDS_READ = 2 * MOST_KEYWORDS  # a few too many come back with the form, for the reader to choose among
+
 
 def read_profile(form: Form, sources: Collection[Source]) -> Profile:
     by_source = {str(each.id): _weight(form, f"source-{each.id}", USUAL_SOURCE_WEIGHT) for each in sources}
@@ -32,7 +36,7 @@ def read_profile(form: Form, sources: Collection[Source]) -> Profile:
         sources={source: weight for source, weight in by_source.items() if weight != USUAL_SOURCE_WEIGHT},
         topics={topic: weight for topic in TOPICS if (weight := _weight(form, f"topic-{topic}"))},
         compounds=list(_compounds(form)),
-        keywords=dict(_keywords(form)),
+        keywords=_keywords(form),
         kinds={kind: _weight(form, f"kind-{kind}") for kind in KINDS},
         days=sorted({_one_of(range(7), day) for day in form.getlist("days")}),
         least=form.get("least", 0, int),
@@ -61,11 +65,15 @@ def slip_in(profile: Profile, sources: Collection[Source]) -> str:
     return ""
 
 
-def _keywords(form: Form) -> Iterator[tuple[str, int]]:
+def _keywords(form: Form) -> dict[str, int]:
+    keywords: dict[str, int] = {}
     for typed, weight in zip(form.getlist("keyword"), form.getlist("keyword-weight"), strict=False):
         for keyword in map(plain.line, typed.replace(";", ",").split(",")):
             if keyword and (chosen := _one_of(WEIGHTS, weight)):
-                yield keyword, chosen
+                keywords[keyword] = chosen
+            if len(keywords) == KEYWORDS_READ:
+                return keywords
+    return keywords
 
 
 def _compounds(form: Form) -> Iterator[Compound]:
@@ -74,6 +82,8 @@ def _compounds(form: Form) -> Iterator[Compound]:
             [_one_of(TOPICS, topic) for topic in dict.fromkeys(form.getlist(f"{part}-{number}")) if topic]
             for part in ("wanted", "unwanted")
         )
+        if len(wanted) > MOST_WANTED or len(unwanted) > MOST_UNWANTED:
+            abort(400)
         if (wanted or unwanted) and (weight := _weight(form, f"compound-{number}")):
             yield Compound(wanted, form.get(f"joint-{number}") != "any", unwanted, weight)
 

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from flask import Blueprint, Response, abort, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from poesia.core.errors import PoesiaError
 from poesia.digest import profile as limits
 from poesia.digest import wording
 from poesia.digest.atom import atom_feed
 from poesia.digest.links import Door, Links
 from poesia.digest.pages.profile_form import read_profile, slip_in
 from poesia.digest.profile import Profile
-from poesia.digest.screening import may_open
+from poesia.digest.screening import still_allowed, with_allowed_keywords
 from poesia.models.topics import taxonomy
 from poesia.store.digest_issues import Item, cast_vote, forget_votes, issues_of, items_of
 from poesia.store.digest_readers import Reader, change_reader, find_reader
 from poesia.store.digest_sources import Source, all_sources
-from poesia.webadmin.i18n import speaking
+from poesia.webadmin.i18n import _, speaking
 from poesia.webadmin.services import services
 from poesia.webadmin.staff import public
 
@@ -81,6 +82,8 @@ def edit_profile(token: str) -> ResponseReturnValue:
         if request.method == "POST":
             profile, subscribed = read_profile(request.form, sources), "subscribed" in request.form
             if not (error := slip_in(profile, sources)):
+                profile, error = _screened(profile, reader)
+            if not error:
                 with services().database.write() as connection:
                     change_reader(connection, reader.id, profile=profile.as_json(), subscribed=subscribed)
                     if "forget-votes" in request.form:
@@ -117,6 +120,15 @@ def _sources(reader: Reader) -> list[Source]:
 
 
 def _still_allowed(items: list[Item], reader: Reader) -> list[Item]:
-    """A teacher may have denied a site or a page since the digest was made."""
-    gate = services().gate
-    return [item for item in items if services().wait_for(may_open(gate, item.url, reader.group))]
+    return services().wait_for(still_allowed(services().gate, items, reader.group))
+
+
+def _screened(profile: Profile, reader: Reader) -> tuple[Profile, str]:
+    """Without the keywords that the filter refuses, and what to tell the reader if it cannot be saved."""
+    try:
+        screened = services().wait_for(with_allowed_keywords(services().gate, profile, reader.group))
+    except PoesiaError:
+        return profile, _("Your keywords could not be checked. Try again in a moment.")
+    if screened != profile:
+        return screened, _("Keywords that the filter does not allow were taken out. Save again.")
+    return profile, ""

@@ -6,7 +6,9 @@ import pytest
 import trustme
 from selectolax.lexbor import LexborHTMLParser
 
+from poesia.core.rule import Action, Rule, site_and_page
 from poesia.store.digest_issues import issues_of
+from poesia.store.rules import add_rule
 from support.newsroom import HEALTH, MailServer, feed_of
 
 
@@ -43,6 +45,19 @@ def test_mail_that_was_put_off_goes_at_the_next_run(newsroom, reader, mail):
     assert "451" in newsroom.run()[0]
     mail.answer = "250 OK"
     assert newsroom.run() == [] and len(mail.messages) == 1
+
+
+@pytest.mark.parametrize("denied", [1, 2])
+def test_mail_that_waited_loses_the_stories_denied_meanwhile(newsroom, reader, mail, denied):
+    mail.answer = "451 Try later"
+    newsroom.run()
+    urls = [item.url for item in newsroom.items(reader)]
+    for url in urls[:denied]:
+        newsroom.write(add_rule, Rule(Action.BLOCK, *site_and_page(url)))
+    mail.answer = "250 OK"
+    assert newsroom.run() == []
+    sent = [[f'"{url}"' in each.get_body().get_content() for url in urls] for each in mail.messages]
+    assert sent == ([[False, True]] if denied == 1 else [])
 
 
 def test_mail_that_may_have_gone_is_never_sent_again(newsroom, reader, mail):

@@ -11,8 +11,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from poesia.core.rule import Action, Rule, site_and_page
 from poesia.core.school import Group
+from poesia.core.verdict import Verdict
 from poesia.digest.opml import read_opml, write_opml
 from poesia.digest.profile import Compound, Profile
+from poesia.models.topics.taxonomy import TOPICS
 from poesia.store import accounts
 from poesia.store.digest_readers import all_readers, find_reader
 from poesia.store.digest_sources import Source, all_sources
@@ -111,6 +113,14 @@ def test_the_atom_feed_is_text_and_gives_no_way_in(newsroom, reader, web):
     assert not ElementTree.fromstring(body).findall(".//{*}script")
 
 
+def test_the_atom_feed_names_no_interest(newsroom, origin, web):
+    newsroom.add_source(feed_of(origin, "flu"))
+    reader = newsroom.add_reader(keywords={"hospitals": 3})
+    newsroom.run()
+    assert "your keyword “hospitals”" in web.get(newsroom.link(reader)).text
+    assert "hospitals" not in web.get(newsroom.link(reader, "feed")).text
+
+
 def test_a_page_denied_later_leaves_the_digest(newsroom, reader, web):
     denied, kept = newsroom.items(reader)
     newsroom.write(add_rule, Rule(Action.BLOCK, *site_and_page(denied.url)))
@@ -148,6 +158,38 @@ def test_a_slip_is_explained_and_loses_nothing(newsroom, web, slip):
     reply = web.post(f"{newsroom.link(reader)}/profile", data=form)
     assert reply.status_code == 400 and 'role="alert"' in reply.text and 'value="volcans"' in reply.text
     assert newsroom.write(find_reader, reader.id) == reader
+
+
+def test_a_keyword_that_the_filter_refuses_is_neither_saved_nor_shown(newsroom, web):
+    reader = newsroom.add_reader()
+    form = PROFILE | {"keyword": "volcans, free porn videos", "keyword-weight": "3"}
+    reply = web.post(f"{newsroom.link(reader)}/profile", data=form)
+    assert "were taken out" in reply.text and 'value="volcans"' in reply.text and "porn" not in reply.text
+    assert newsroom.write(find_reader, reader.id) == reader
+
+
+def test_keywords_are_not_saved_while_the_filter_fails(newsroom, web, monkeypatch):
+    async def fail(*_):
+        return Verdict.unjudged(OSError())
+
+    monkeypatch.setattr(newsroom.gate.engine, "judge", fail)
+    reader = newsroom.add_reader()
+    form = PROFILE | {"keyword": "volcans", "keyword-weight": "3"}
+    assert "could not be checked" in web.post(f"{newsroom.link(reader)}/profile", data=form).text
+    assert newsroom.write(find_reader, reader.id) == reader
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [
+        {"keyword": ",".join(map(str, range(10_000))), "keyword-weight": "3"},
+        {"wanted-0": list(TOPICS), "compound-0": "3"},
+        {"unwanted-0": list(TOPICS), "compound-0": "3"},
+    ],
+)
+def test_a_flood_of_interests_is_refused_briefly(newsroom, web, flood):
+    reply = web.post(f"{newsroom.link(newsroom.add_reader())}/profile", data=PROFILE | flood)
+    assert reply.status_code == 400 and len(reply.data) < 200_000
 
 
 def test_staff_pages_need_a_sign_in_and_a_token(web, teacher):

@@ -5,9 +5,11 @@ import threading
 import time
 from datetime import date, timedelta
 
+from poesia.core.messages import Reply
 from poesia.core.rule import Action, Rule, site_and_page
 from poesia.core.school import Group
 from poesia.digest import fetching, polling
+from poesia.engine import fetch
 from poesia.store.digest_issues import cast_vote, forget_issues, issues_of
 from poesia.store.digest_sources import all_sources, articles_since, forget_articles
 from poesia.store.groups import save_group
@@ -77,6 +79,39 @@ def test_each_article_passes_the_filter_under_its_readers_group(newsroom, origin
     newsroom.run()
     assert newsroom.stories(pupil) == ["How leaves work"]
     assert set(newsroom.stories(teacher)) == {"How leaves work", "A word from the stands"}
+
+
+def test_a_feeds_words_are_read_though_it_links_to_an_allowed_page(newsroom, origin):
+    link = origin.publish("", status=404, **HERE)
+    newsroom.write(add_rule, Rule(Action.ALLOW, *site_and_page(link)))
+    newsroom.add_source(origin.publish(rss(("Tonight's viewing", BAD_TEXT, link)), "text/xml", **HERE))
+    reader = newsroom.add_reader()
+    assert (newsroom.run(), newsroom.stories(reader)) == ([], [])
+
+
+def test_a_feeds_title_and_stored_keywords_pass_the_filter(newsroom, origin):
+    feed = rss((*STORIES["flu"], origin.publish("", status=404, **HERE)))
+    newsroom.add_source(origin.publish(feed.replace("The Gazette", "Free porn videos"), "text/xml", **HERE))
+    reader = newsroom.add_reader(keywords={"free porn videos": 3, "vaccine": 2})
+    newsroom.run()
+    [item], [issue] = newsroom.items(reader), newsroom.write(issues_of, reader.id)
+    assert (item.source, issue.profile["keywords"]) == ("127.0.0.1", {"vaccine": 2})
+
+
+def test_a_download_takes_the_strictest_safe_search_of_its_groups(newsroom, monkeypatch):
+    asked = []
+
+    def download(url, settings, headers):
+        asked.append((url, headers.get("youtube-restrict")))
+        return Reply(200, {}), b""
+
+    monkeypatch.setattr(fetch, "download", download)
+    monkeypatch.setattr("poesia.core.download._open", None)  # these sites must never really be asked
+    newsroom.write(save_group, Group("Staff", safe_search=False, youtube="off"))
+    newsroom.write(save_group, Group("Infants", youtube="strict"))
+    for url in ("https://www.bing.com/news/search?adlt=off", "https://www.youtube.com/feeds"):
+        newsroom.wait_for(fetching.fetch(newsroom.gate, url, ["Staff", "Infants"], {}))
+    assert asked[0][0].endswith("?adlt=strict") and asked[1][1] == "Strict"
 
 
 def test_a_denied_page_is_never_fetched_even_by_a_redirect(newsroom, origin):
