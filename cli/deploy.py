@@ -49,7 +49,6 @@ def systemd(settings: Settings) -> None:
         user=user,
         command=" ".join(_quoted(word).replace("$", "$$") for word in command),
         data_dir=_quoted(settings.data_dir),
-        cache_variable=_quoted(f"XDG_CACHE_HOME={settings.data_dir / 'downloads'}"),
         capabilities="CAP_NET_BIND_SERVICE" if min(ports) < FIRST_UNPRIVILEGED_PORT else "",
     )
     click.echo(unit)
