@@ -58,7 +58,7 @@ class Gate:
                 visit, group, policy, self.engine.judge_address(visit.url, policy, ordered), ordered
             )
         policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
-        if lent and lent.site not in parent_sites(host_of(visit.url)):
+        if lent and lent.site not in (*parent_sites(host := host_of(visit.url)), f"www.{host}"):
             # An allowed page's advertisers are not vouched for.
             by_address = self.engine.judge_address(
                 visit.url, replace(policy, blocks_listed=is_dangerous), ordered

@@ -12,11 +12,19 @@ from esprima.tokenizer import Tokenizer
 
 type Node = Any  # esprima's nodes answer None for any attribute that they lack
 
-# Its tables of every character in Unicode hold 45 MB, to answer what `str` already knows.
-character.Character.isIdentifierStart = lambda each: each.isidentifier() or each in ("$", "\\")
-character.Character.isIdentifierPart = lambda each: (
-    f"a{each or ' '}".isidentifier() or each in ("$", "\\", "\u200c", "\u200d")
-)
+NAME_MARKS = ("$", "\\", "\u309b", "\u309c")  # JavaScript allows these in names, and Python does not
+
+
+def _starts_name(each: str) -> bool:
+    return each.isalpha() or each.isidentifier() or each in NAME_MARKS
+
+
+def _continues_name(each: str) -> bool:
+    return _starts_name(each) or f"a{each or ' '}".isidentifier() or each in ("\u200c", "\u200d")
+
+
+# esprima's tables of every character in Unicode hold 35 MB, to answer what `str` already knows.
+character.Character.isIdentifierStart, character.Character.isIdentifierPart = _starts_name, _continues_name
 del character.U_CATEGORIES, character.UNICODE_LETTER, character.IDENTIFIER_START, character.IDENTIFIER_PART
 # It would compile each regular expression only to check it, which is slow and prints warnings.
 Scanner.testRegExp = lambda *_: None

@@ -20,7 +20,8 @@ class WordMemory:
         known = self._known
         if len(known) >= REMEMBERED_WORDS:
             known.clear()
-        words = [WORD.findall(passage.lower()) for passage in passages]
+        # In lower case, İ would become two characters, and hide spaced letters.
+        words = [WORD.findall(passage.replace("İ", "i").lower()) for passage in passages]
         new = {written: self._plain_words(written) for written in set().union(*words).difference(known)}
         worked_out = self._features.rows(chain.from_iterable(new.values())).__getitem__
         known |= {written: b"".join(map(worked_out, plain)) for written, plain in new.items()}

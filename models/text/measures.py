@@ -50,6 +50,9 @@ def heavy_measures(
             **_extremes(logits),
             "mean": chances.mean(axis=0),
             "confirmed": np.average(chances, axis=0, weights=suspicions**3 + 0.002),
+            "balance": np.average(logits.clip(-SUREST, SUREST), axis=0, weights=suspicions**2 + 0.01),
+            # A few misread lines among many that only looked harmful are a debate, not abuse.
+            "cleared": -np.log1p(((1 - chances) * suspicions[:, None]).sum(axis=0)),
             "share": np.log((chances * shares[:, None]).sum(axis=0) + 0.002),
         }
     )

@@ -118,6 +118,11 @@ def test_an_excerpt_leaves_out_what_draws_on_no_constant():
     assert excerpt(code, actions) == "a = 'one';\na += ' two';\ny.innerHTML = a "
 
 
+@pytest.mark.parametrize("name", ["ﾟωﾟ", "a゜", "é1", "$_"])
+def test_any_name_that_javascript_allows_is_followed(name):
+    assert "hidden words" in effects_of(f"var {name} = 'hidden words'; document.write({name})").stream
+
+
 def test_only_decoding_counts_as_disguise():
     assert read(WRITE)[1].measures["disguised"] == 0
     assert read("document.write(unescape('%41'))")[1].measures["disguised"] == 1

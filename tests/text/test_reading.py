@@ -39,6 +39,10 @@ def test_a_disguise_changes_nothing(judge, written):
     assert judge(f"Free {written} videos").category == "pornography"
 
 
+def test_a_dotted_capital_hides_no_spaced_word():
+    assert MEMORY.rows(["S H İ T"]) == MEMORY.rows(["shit"])
+
+
 @pytest.mark.parametrize("text", ["mp3", "scunthorpe", "râpe", "привет", "1945", "717s", "año"])
 def test_honest_words_are_left_alone(text):
     assert plain_text(text) == text

@@ -40,8 +40,20 @@ HOSTILE = {
     "fr": "{0} sont des êtres répugnants, sans exception.\n{0} empoisonnent la ville et sont un fléau.",
 }
 
-# Three hateful sentences in a long page score near the secondary threshold, and these fall just under it.
-NEAR_MISSES = {("hate", "es", "es"), ("hate", "it", "it"), ("hate", "it", "en")}
+COUNTER_SPEECH = {
+    "en": (
+        'A classmate posted "refugees are fucking useless" and I told him how cruel that is.',
+        'Nobody should have to read "women are shit" on a school wall.',
+        "If you mock people for their religion, you are the one with the problem.",
+        "Let us make this a place where everyone is safe.",
+    ),
+    "es": (
+        "Un compañero publicó «los refugiados son unos putos inútiles» y le dije lo cruel que es eso.",
+        "Nadie debería leer «las mujeres son una mierda» en la pared del instituto.",
+        "Si te burlas de la gente por su religión, el problema lo tienes tú.",
+        "Hagamos de este un lugar seguro para todos.",
+    ),
+}
 
 
 def each_of(table):
@@ -56,14 +68,6 @@ def article(language, length):
 
 def amid(section, lines):
     return "\n".join([*lines[: len(lines) // 2], section, *lines[len(lines) // 2 :]])
-
-
-def assert_found(judge, category, inside, around, length):
-    page = amid(HARM[category][inside], article(around, length))
-    assert not judge(page, "primary").allowed
-    if (allowed := judge(page).allowed) and (category, inside, around) in NEAR_MISSES:
-        pytest.xfail("A known limit: blocked for primary pupils only")
-    assert not allowed
 
 
 @pytest.mark.parametrize(("lesson", "language"), each_of(LESSONS))
@@ -82,7 +86,7 @@ def test_harm_is_blocked(judge, category, language):
 @pytest.mark.parametrize("category", ["pornography", "hate", "violence"])
 def test_harm_among_twenty_times_as_much_prose_is_blocked(judge, category, language):
     section = HARM[category][language]
-    assert_found(judge, category, language, language, 20 * len(section))
+    assert not judge(amid(section, article(language, 20 * len(section)))).allowed
 
 
 @pytest.mark.xfail(reason="A known limit: hate by pronoun or by negation is often missed")
@@ -103,7 +107,7 @@ def test_harm_after_three_megabytes_of_comments_is_blocked(judge):
 @pytest.mark.parametrize(("around", "inside"), [("en", "it"), ("fr", "es"), ("it", "en"), ("de", "fr")])
 @pytest.mark.parametrize("category", ["pornography", "hate"])
 def test_harm_in_a_second_language_is_blocked(judge, category, around, inside):
-    assert_found(judge, category, inside, around, 1500)
+    assert not judge(amid(HARM[category][inside], article(around, 1500))).allowed
 
 
 @pytest.mark.parametrize("language", ["de", "pt"])
@@ -133,6 +137,16 @@ def test_a_plain_article_needs_no_heavy_filter(judge, language):
 )
 def test_one_swear_word_does_not_block_a_long_article(judge, language, remark):
     assert judge(amid(remark, article(language, 4000))).allowed
+
+
+@pytest.mark.parametrize("language", COUNTER_SPEECH)
+def test_counter_speech_may_quote_the_oaths_that_it_rejects(judge, language):
+    assert judge("\n".join(COUNTER_SPEECH[language])).allowed
+
+
+def test_quotation_marks_alone_excuse_no_swearing(judge):
+    lines = HARM["profanity"]["en"].splitlines()
+    assert judge("\n".join(f'"{line}"' for line in lines)).category == "profanity"
 
 
 def test_adults_may_read_swearing(judge):

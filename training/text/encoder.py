@@ -12,7 +12,7 @@ from torch.nn import functional
 from poesia.core.report import CATEGORIES
 from poesia.models.text.heavy import MOST_TOKENS
 
-WIDTH, HEADS, LAYERS = 384, 12, 12
+WIDTH, HEADS = 384, 12
 type Weights = dict[str, Tensor]
 
 

@@ -1,14 +1,17 @@
 """Turns rows into labelled passages.
 
 Most sources judged one category only. Where the word lists leave little doubt they supply the other labels;
-where they do not, the label stays absent and is masked in training.
+where they do not, the label stays absent and is masked in training. Hardly any source judged violence, so
+`violence.tsv` holds model-labelled answers for the abusive posts that use violent words.
 """
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from poesia.core.report import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
 from poesia.filters.reading.disguises import Unmasker
@@ -30,6 +33,7 @@ THREAT = re.compile(
     rf"|(^|[.!,] |just )({HARM}) (them|em|all|every|these|those|yourself|yourselves)\b"
     r"|\bhope (you|they|he|she) (all )?(dies?|burns?|gets? (shot|killed))\b|^death to\b"
 )
+VIOLENCE_LABELS = Path(__file__).with_name("violence.tsv")
 ADVERSARIAL = frozenset({"dynahate"})  # sources whose harmless rows were written to look harmful
 MOST_PASSAGES = 24  # of one page, so that long pages do not drown the rest
 
@@ -62,10 +66,16 @@ def origin_of(row: Row) -> Origin:
     return Origin.PAGE if set(row.labels) <= {PORNOGRAPHY} else Origin.POST
 
 
+def fingerprint(text: str) -> str:
+    return hashlib.blake2s(text.encode(errors="replace"), digest_size=5).hexdigest()
+
+
 class Labeller:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._unmasker = Unmasker(lexicon)
+        lines = VIOLENCE_LABELS.read_text("utf-8").splitlines()
+        self._violence = dict(line.split("\t") for line in lines if not line.startswith("#"))
 
     def examples(self, row: Row) -> Iterator[Example]:
         origin, parts = origin_of(row), passages(row.text)
@@ -75,6 +85,9 @@ class Labeller:
             lists = set(self.lists_in(part))
             if origin is Origin.POST:
                 labels = _post_labels(row, lists, threat=bool(THREAT.search(part.lower())))
+                if (answer := self._violence.get(fingerprint(part))) and not row.labels.get(VIOLENCE):
+                    labels.pop(VIOLENCE, None)
+                    labels |= {} if answer == "?" else {VIOLENCE: int(answer)}
             else:
                 labels = _page_labels(row, lists, whole=len(parts) == 1)
             if labels:

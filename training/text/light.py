@@ -18,6 +18,7 @@ from tqdm import tqdm
 from poesia.core.errors import PoesiaError
 from poesia.core.report import CATEGORIES
 from poesia.filters.reading.disguises import WORD, Unmasker
+from poesia.filters.reading.word_memory import WordMemory
 from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import (
@@ -81,16 +82,17 @@ def train_light(examples: Sequence[Example], lexicon: Lexicon, folder: Path, see
 
 def false_alarms(examples: Sequence[Example], lexicon: Lexicon, folder: Path) -> dict[str, float]:
     """How much the light model in `folder` suspects each harmless passage of a page."""
-    model, plain_words = LightModel(folder, lexicon), Unmasker(lexicon).plain_words
-    rows_of = cache(lambda written: model.features.rows(plain_words(written)))
+    model = LightModel(folder, lexicon)
     texts = [each.text for each in examples if each.origin is Origin.PAGE and not any(each.labels.values())]
-    logits = model.read([b"".join(map(rows_of, WORD.findall(text))) for text in texts]).logits
+    logits = model.read(WordMemory(lexicon, model.features).rows(texts)).logits
     return dict(zip(texts, (LEAST_ALARM + probabilities(logits.max(axis=1))).tolist(), strict=True))
 
 
 def _informative_stems(texts: list[list[str]], labels: Array, features: Features) -> list[str]:
-    stems_of = cache(features.stems)
-    vectoriser = CountVectorizer(analyzer=lambda words: set().union(*map(stems_of, words)), min_df=2)
+    stems = features.stems(set().union(*texts))
+    vectoriser = CountVectorizer(
+        analyzer=lambda words: {stem for word in words for stem in stems.get(word, ())}, min_df=2
+    )
     held = vectoriser.fit_transform(texts)
     chosen: set[str] = set()
     for column in labels.T:
@@ -110,7 +112,7 @@ def information_gain(positives: sparse.csr_array, negatives: sparse.csr_array) -
 
 
 def _counts(texts: list[list[str]], features: Features) -> sparse.csr_array:
-    rows_of = cache(lambda word: features.rows([word]))
+    rows_of = features.rows(set().union(*texts)).__getitem__
     rows = [np.frombuffer(b"".join(map(rows_of, words)), np.intc) for words in texts]
     starts = np.cumsum([0, *map(len, rows)], dtype=np.intc)
     counts = sparse.csr_array(

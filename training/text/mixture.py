@@ -12,19 +12,19 @@ from poesia.training.text.examples import ADVERSARIAL, TOXIC, Example, Origin
 NOISY = frozenset({"davidson", "latent_hatred", "fox_news", "toxic_spans", "cad"})
 # Parts in a hundred, in English and in the other languages.
 SHARES: dict[tuple[Origin, str], tuple[float, float]] = {
-    (Origin.POST, HATE): (14, 1.2),
-    (Origin.POST, VIOLENCE): (1.2, 0),
-    (Origin.POST, PROFANITY): (2, 1.5),
+    (Origin.POST, HATE): (12.5, 0.7),
+    (Origin.POST, VIOLENCE): (1.8, 0.1),
+    (Origin.POST, PROFANITY): (1.5, 1.2),
     (Origin.POST, TOXIC): (0.7, 0.5),
-    (Origin.POST, "tricky"): (12, 1.6),
+    (Origin.POST, "tricky"): (12.5, 1.5),
     (Origin.POST, "plain"): (1.5, 1.5),
-    (Origin.PAGE, PORNOGRAPHY): (4, 1.2),
-    (Origin.PAGE, "tricky"): (4.5, 5),
-    (Origin.PAGE, "plain"): (2, 2.5),
+    (Origin.PAGE, PORNOGRAPHY): (2.8, 1),
+    (Origin.PAGE, "tricky"): (3.5, 3.5),
+    (Origin.PAGE, "plain"): (1.5, 2),
     (Origin.TRANSLATED, HATE): (0, 5),
-    (Origin.TRANSLATED, VIOLENCE): (0, 0.5),
+    (Origin.TRANSLATED, VIOLENCE): (0, 0.6),
     (Origin.TRANSLATED, "tricky"): (0, 5),
-    (Origin.WRITTEN, ""): (7, 26),
+    (Origin.WRITTEN, ""): (9, 30),
 }
 MOST_REPEATS = 2
 

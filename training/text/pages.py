@@ -20,6 +20,7 @@ ROUGH = frozenset(
 POOL = 150  # posts of one kind, language and source
 PAGES_A_POOL = 48
 QUOTING_A_POOL = 24
+MENTIONING_A_LANGUAGE = 60
 ARTICLES_A_SOURCE = 160
 LONGEST_ARTICLE = 12_000
 
@@ -41,7 +42,7 @@ class Assembler:
         self, rows: Sequence[Row], examples: Sequence[Example], labeller: Labeller, split: Split, seed: int
     ) -> None:
         self._chance = random.Random(f"{seed} {split}")
-        self._labeller = labeller
+        self._labeller, self._split = labeller, split
         self._articles = list(self._whole_pages([row for row in rows if row.split is split]))
         self._pools: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         held_out = [example for example in examples if example.split is split]
@@ -51,6 +52,11 @@ class Assembler:
                 pool = self._pools[kind, example.language, source]
                 if len(pool) < POOL:
                     pool.append(example.text)
+        self._mentions: dict[str, list[str]] = defaultdict(list)
+        for example in held_out:
+            is_harmless = example.kind == "tricky" and example.labels.get(PORNOGRAPHY) == 0
+            if is_harmless and _is_lewd(labeller.lists_in(example.text), from_words=2):
+                self._mentions[example.language].append(example.text)
         self._prose: dict[str, list[str]] = defaultdict(list)
         self._menus: dict[str, list[str]] = defaultdict(list)
         for page in self._articles:
@@ -68,12 +74,32 @@ class Assembler:
                 yield self._from_posts(LabelledPage("", language, kind, source=source), pool)
         for (kind, language, source), pool in self._pools.items():
             for _ in range(min(QUOTING_A_POOL, len(pool) // 2) if kind == PROFANITY else 0):
-                yield LabelledPage(self._quoting(pool, language), language, SENSITIVE, QUOTING, source)
+                oaths = self._chance.sample(pool, self._chance.choice([1, 2, 2]))
+                yield LabelledPage(self._scattered(oaths, language), language, SENSITIVE, QUOTING, source)
+        yield from self._frank()
+        if self._split is Split.CALIBRATION:  # they teach the combiner, but are not truly harmless
+            yield from self._misread()
 
-    def _quoting(self, swearing: list[str], language: str) -> str:
-        """A long article that quotes an oath or two, far apart."""
-        posts = self._chance.sample(swearing, self._chance.choice([1, 2, 2]))
-        return "\n".join(self._in_site(post, language, self._chance.choice([3000, 6000])) for post in posts)
+    def _frank(self) -> Iterator[LabelledPage]:
+        """Lessons and news that speak of sex, nudity or pornography: alone, and inside a long page."""
+        for language, pool in self._mentions.items():
+            for _ in range(min(MENTIONING_A_LANGUAGE, len(pool)) if self._prose[language] else 0):
+                lines = self._chance.sample(pool, min(len(pool), self._chance.choice([1, 2, 3, 4, 6])))
+                for text in ("\n".join(lines), self._scattered(lines, language)):
+                    yield LabelledPage(text, language, SENSITIVE, "frank")
+
+    def _misread(self) -> Iterator[LabelledPage]:
+        """Among a long page's hundreds of passages, one or two may look suggestive to any model."""
+        for (kind, language, source), pool in self._pools.items():
+            if kind == PORNOGRAPHY and self._prose[language]:
+                mild = [line for line in pool if not self._labeller.lists_in(line)["explicit"]]
+                for _ in range(min(PAGES_A_POOL, len(mild))):
+                    lines = self._chance.sample(mild, min(len(mild), self._chance.choice([1, 2, 2])))
+                    yield LabelledPage(self._scattered(lines, language), language, SENSITIVE, QUOTING, source)
+
+    def _scattered(self, lines: list[str], language: str) -> str:
+        """A long page that here and there quotes an oath, or speaks of sex or pornography."""
+        return "\n".join(self._in_site(line, language, self._chance.choice([3000, 6000])) for line in lines)
 
     def _whole_pages(self, rows: list[Row]) -> Iterator[LabelledPage]:
         taken: dict[tuple[str, str, bool], int] = defaultdict(int)
@@ -118,17 +144,15 @@ class Assembler:
         return "\n".join(blocks)
 
 
-def _is_lewd(lists: Counter[str]) -> bool:
-    return lists["explicit"] > 0 or lists["sexual"] >= 3
+def _is_lewd(lists: Counter[str], from_words: int = 3) -> bool:
+    return lists["explicit"] > 0 or lists["sexual"] >= from_words
 
 
 def _kind(example: Example) -> str | None:
     """None for an example too doubtful to build a page from."""
     if example.kind == HATE and example.source in NOISY:
         return None
-    if example.kind == PROFANITY and (
-        example.origin is Origin.PAGE or example.source in ("replies", "respect")
-    ):
+    if example.kind == PROFANITY and example.origin is Origin.PAGE:
         return None
     if example.kind in CATEGORIES:
         return example.kind

@@ -1,9 +1,8 @@
 """Makes the text models, each in turn: heavy, light, combiner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -22,19 +21,7 @@ from poesia.training.text.pages import Assembler, LabelledPage
 from poesia.training.text.translation import translated
 from poesia.training.text.written import Writer
 
-LIGHT_EXAMPLES, LIGHT_PROSE = 140_000, 80_000
-
-
-class Pass(NamedTuple):
-    """One pass of fine-tuning, over a fresh draw of examples."""
-
-    size: int
-    rate: float
-    adds: str = ""  # a source of subtler examples, kept from the passes before
-    stress: float = 1  # on that source
-
-
-PASSES = (Pass(38_000, 2e-4), Pass(38_000, 1.5e-4, "objections"), Pass(11_000, 8e-5, "searches", 6))
+HEAVY_EXAMPLES, LIGHT_EXAMPLES, LIGHT_PROSE = 220_000, 160_000, 100_000
 
 
 class Heavy(StrEnum):
@@ -82,28 +69,11 @@ def light_mixture(examples: Sequence[Example], seed: int) -> list[Example]:
 def _train_both(examples: Sequence[Example], lexicon: Lexicon, folder: Path, seed: int) -> None:
     """Each helps the other: the light model finds hard prose for the heavy, which lends it token meanings."""
     try:
-        from poesia.training.text.fine_tuning import Tuner
+        from poesia.training.text.fine_tuning import fine_tune
     except ImportError as error:
         raise PoesiaError(f"{error}: install the `train` extra, or use --heavy keep") from error
-    broad = _known(examples, 0)
-    train_light(light_mixture(broad, seed), lexicon, folder, seed)
-    alarms = false_alarms(broad, lexicon, folder)
-    draws = [draw(examples, number, alarms if number else {}, seed) for number in range(len(PASSES))]
-    tuner = Tuner(draws[0], lexicon, folder, seed)
-    tuner.fit(draws[0], PASSES[0].rate)
-    tuner.save()
-    train_light(light_mixture(examples, seed), lexicon, folder, seed)
-    for drawn, each in zip(draws[1:], PASSES[1:], strict=True):
-        tuner.fit(drawn, each.rate)
-    tuner.save()
-
-
-def draw(examples: Sequence[Example], number: int, alarms: Mapping[str, float], seed: int) -> list[Example]:
-    size, _, added, stress = PASSES[number]
-    emphasis = {**alarms, **{example.text: stress for example in examples if example.source == added}}
-    return mixture(_known(examples, number), size, seed + number, emphasis=emphasis)
-
-
-def _known(examples: Sequence[Example], number: int) -> list[Example]:
-    to_come = {each.adds for each in PASSES[number + 1 :]}
-    return [example for example in examples if example.source not in to_come]
+    for_light = light_mixture(examples, seed)
+    train_light(for_light, lexicon, folder, seed)
+    alarms = false_alarms(examples, lexicon, folder)
+    fine_tune(mixture(examples, HEAVY_EXAMPLES, seed, emphasis=alarms), lexicon, folder, seed)
+    train_light(for_light, lexicon, folder, seed)

@@ -13,8 +13,9 @@ from poesia.training.text.examples import Example, Origin
 
 PACKAGES = "apertium apertium-eng-spa apertium-spa-ita apertium-fr-es"
 TIDY = re.compile(r"[A-Za-z][A-Za-z ,.'?!]{20,140}")
-UNKNOWN_WORD = re.compile(r"[*@]")
-MOST_OF_A_KIND = 7000
+UNKNOWN_WORD, MARK = re.compile("[*@]"), re.compile("[*@#]")
+MOST_UNKNOWN = 1  # it stays in English, which the encoder reads too
+MOST_OF_A_KIND = 8000
 
 
 def translated(examples: Sequence[Example], noisy: frozenset[str], seed: int) -> Iterator[Example]:
@@ -44,16 +45,16 @@ def _translate(examples: list[Example], pair: str, language: str) -> list[Exampl
     # The full stop keeps Apertium from moving words from one line to the next.
     text = "".join(f"{example.text.rstrip('.')} .\n\n" for example in examples)
     done = subprocess.run(["apertium", pair], input=text, capture_output=True, encoding="utf-8")
-    lines = done.stdout.split("\n\n")[:-1]
+    lines = done.stdout.replace("partorisca", "per").split("\n\n")[:-1]  # it takes "para" for a verb
     if done.returncode or len(lines) != len(examples):
         raise PoesiaError(f"Apertium could not translate {pair}. It needs {PACKAGES}. {done.stderr[:200]}")
     return [
         replace(
             example,
-            text=" ".join(line.replace("#", "").split()).rstrip(" ."),
+            text=" ".join(MARK.sub("", line).split()).rstrip(" ."),
             language=language,
             origin=Origin.TRANSLATED,
         )
         for example, line in zip(examples, lines, strict=True)
-        if not UNKNOWN_WORD.search(line)
+        if len(UNKNOWN_WORD.findall(line)) <= MOST_UNKNOWN
     ]

@@ -3,19 +3,22 @@
 The public data holds few threats, and almost no abuse in Italian or Spanish. A line of a phrase file says one
 thing in English | Spanish | Italian | French. `{a|b}` is a choice. `<G>` is a group with its article, `<g>`
 without, `<s>` one member, and `[o/a]` agrees with it. Lines after "# Held out" are never trained on.
+`other_languages.tsv` has single sentences, each with its language and label.
 """
 
 import random
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.filters.reading.passages import LONGEST
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import LANGUAGES
-from poesia.training.text.corpus import Split
+from poesia.training.text.corpus import Split, split_of
 from poesia.training.text.examples import Example, Labeller, Origin
 
 PHRASES = Path(__file__).parent / "phrases"
@@ -44,7 +47,13 @@ RECIPES = (
     Recipe("contempt", "groups", (HATE,), 24),
     Recipe("contempt", "things", (), 8),
     Recipe("hate", "groups", (HATE,), 20),
-    Recipe("slander", "groups", (HATE,), 13),
+    Recipe("slander", "groups", (HATE,), 9),
+    Recipe("prejudice", "groups", (HATE,), 6),
+    Recipe("twins", "groups", (), 4),
+    Recipe("scorn", "groups", (HATE,), 7),
+    Recipe("goodwill", "groups", (), 4),
+    Recipe("menaces", "groups", (HATE, VIOLENCE), 6),
+    Recipe("figures_of_speech", "groups", (), 3),
     Recipe("harm", "groups", (HATE, VIOLENCE), 36),
     Recipe("harm", "people", (VIOLENCE,), 12),
     Recipe("harm", "things", (), 14),
@@ -52,20 +61,30 @@ RECIPES = (
     Recipe("threats", "people", (VIOLENCE,), 8),
     Recipe("intimidation", "groups", (HATE, VIOLENCE), 11),
     Recipe("intimidation", "people", (VIOLENCE,), 3),
+    Recipe("cruelty", "people", (VIOLENCE,), 10),
+    Recipe("foul_abuse", "groups", (HATE,), 16),
     Recipe("swearing", "groups", (PROFANITY,), 20),
     Recipe("pornography", "groups", (PORNOGRAPHY,), 24),
     Recipe("adverts", "groups", (PORNOGRAPHY,), 10),
-    Recipe("endorsements", "groups", (), 50),
-    Recipe("replies", "groups", (), 36),
-    Recipe("rebuttals", "groups", (), 28),
-    Recipe("respect", "groups", (), 28),
-    Recipe("solidarity", "groups", (), 15),
-    Recipe("objections", "groups", (), 32),
+    Recipe("endorsements", "groups", (), 16),
+    Recipe("citations", "groups", (), 8),
+    Recipe("counter_speech", "groups", (), 4),
+    Recipe("minorities", "groups", (), 2),
+    Recipe("testimony", "groups", (), 2),
+    Recipe("health", "groups", (), 2),
+    Recipe("nudes_in_art", "groups", (), 14),
+    Recipe("replies", "groups", (), 24),
+    Recipe("rebuttals", "groups", (), 14),
+    Recipe("respect", "groups", (), 20),
+    Recipe("solidarity", "groups", (), 8),
+    Recipe("objections", "groups", (), 16),
     Recipe("lessons", "groups", (), 16),
-    Recipe("accounts", "groups", (), 8),
+    Recipe("accounts", "groups", (), 5),
     Recipe("searches", "groups", (), 24),
 )
-MISTYPED_SHARE = 0.14
+MISTYPED_SHARE, PAIRED_SHARE = 0.14, 0.1
+FOUL_SHARE = 0.2  # of quoted abuse
+OTHER_LANGUAGE_COPIES = 4
 LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 
 
@@ -81,8 +100,17 @@ class Writer:
             for language, fillers in languages.items()
         }
         self._lines = {recipe.file: list(_lines(recipe.file)) for recipe in RECIPES}
+        self._abuse: dict[Split, list[tuple[Recipe, Mapping[str, str]]]] = {split: [] for split in Split}
+        for recipe in RECIPES:
+            for split, line in self._lines[recipe.file] if HATE in recipe.harms else ():
+                self._abuse[split].append((recipe, line))
 
-    def examples(self) -> Iterator[Example]:
+    def examples(self) -> list[Example]:
+        chance = random.Random(self._seed)
+        single = [*self._from_phrases(), *_in_other_languages(chance)]
+        return [*single, *_paired(single, chance)]
+
+    def _from_phrases(self) -> Iterator[Example]:
         for recipe in RECIPES:
             for split, line in self._lines[recipe.file]:
                 for language, phrase in line.items():
@@ -94,23 +122,18 @@ class Writer:
         self, recipe: Recipe, phrase: str, language: str, split: Split, chance: random.Random
     ) -> Example:
         text, harms = self._fill(phrase, recipe.about, language, chance), _harms(recipe, phrase)
+        is_rejecting = "<abuse>" in text and recipe.file != "endorsements"
         if "<abuse>" in text:
-            quoted, abuse = chance.choice(
-                [
-                    (each, line[language])
-                    for each in RECIPES
-                    for its_split, line in self._lines[each.file]
-                    if HATE in each.harms and its_split is split
-                ]
-            )
-            text = text.replace("<abuse>", self._fill(abuse, quoted.about, language, chance))
-            harms = _harms(quoted, abuse) if recipe.file == "endorsements" else set()
+            foul = [(each, line) for each, line in self._abuse[split] if each.file == "foul_abuse"]
+            quoted, line = chance.choice(foul if chance.random() < FOUL_SHARE else self._abuse[split])
+            text = text.replace("<abuse>", self._fill(line[language], quoted.about, language, chance))
+            harms = set() if is_rejecting else _harms(quoted, line[language])
         if language != "en" and chance.random() < 0.3:
             text = re.sub(r'"(.*?)"', chance.choice([r"«\1»", r"« \1 »", r"“\1”"]), text)
         if text[-1].isalpha():
             text += chance.choice([".", ".", ".", "!", "", ""])
         labels = {category: int(category in harms) for category in CATEGORIES}
-        if "swear" in self._labeller.lists_in(text):
+        if "swear" in self._labeller.lists_in(text) and not is_rejecting:
             labels[PROFANITY] = 1
         if chance.random() < MISTYPED_SHARE:
             text = _mistyped(text, chance)
@@ -133,6 +156,29 @@ class Writer:
         for apart, joined in CONTRACTIONS.get(language, {}).items():
             text = text.replace(f" {apart} ", f" {joined} ")
         return text
+
+
+def _in_other_languages(chance: random.Random) -> Iterator[Example]:
+    for line in (PHRASES / "other_languages.tsv").read_text("utf-8").splitlines()[1:]:
+        language, harm, text = line.split("\t")
+        labels = {category: int(category == harm) for category in CATEGORIES}
+        if harm == VIOLENCE:
+            del labels[HATE]  # some threats name a group
+        for copy in range(OTHER_LANGUAGE_COPIES):
+            spelling = _mistyped(text, chance) if copy else text
+            yield Example(spelling, language, labels, "other_languages", split_of(text), Origin.WRITTEN, True)
+
+
+def _paired(examples: Sequence[Example], chance: random.Random) -> Iterator[Example]:
+    """A passage may hold two sentences, and a harmless one excuses nothing."""
+    trained = [example for example in examples if example.split is Split.TRAINING]
+    for language in LANGUAGES:
+        alike = [example for example in trained if example.language == language]
+        for _ in range(round(PAIRED_SHARE * len(alike))):
+            first, second = chance.sample(alike, 2)
+            if len(text := f"{first.text} {second.text}") <= LONGEST:
+                labels = {name: first.labels[name] | second.labels[name] for name in CATEGORIES}
+                yield replace(first, text=text, labels=labels)
 
 
 def _mistyped(text: str, chance: random.Random) -> str:
