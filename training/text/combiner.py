@@ -28,10 +28,10 @@ from poesia.training.text.pages import ORDINARY, QUOTING, SENSITIVE, LabelledPag
 # How much each kind of page weighs in the fit, against the others.
 TRAFFIC = {ORDINARY: 72, SENSITIVE: 16, QUOTING: 3, PORNOGRAPHY: 3, HATE: 3, VIOLENCE: 3, PROFANITY: 3}
 # The fitted odds are divided by these: harm is rarer in a school than a steady fit needs it to be.
-RARITY = {PORNOGRAPHY: 1.5, HATE: 8, VIOLENCE: 4, PROFANITY: 2}
+RARITY = {PORNOGRAPHY: 1.25, HATE: 8, VIOLENCE: 2, PROFANITY: 2}
 # Further pages known to be free of a category. The others may well hold it too, and are left out of its fit.
 FREE_OF = {
-    PORNOGRAPHY: (HATE, VIOLENCE, PROFANITY, QUOTING),
+    PORNOGRAPHY: (HATE, VIOLENCE, PROFANITY),
     HATE: (PORNOGRAPHY,),
     VIOLENCE: (PORNOGRAPHY, PROFANITY),
     PROFANITY: (QUOTING,),

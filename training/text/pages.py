@@ -42,7 +42,7 @@ class Assembler:
         self, rows: Sequence[Row], examples: Sequence[Example], labeller: Labeller, split: Split, seed: int
     ) -> None:
         self._chance = random.Random(f"{seed} {split}")
-        self._labeller, self._split = labeller, split
+        self._labeller = labeller
         self._articles = list(self._whole_pages([row for row in rows if row.split is split]))
         self._pools: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         held_out = [example for example in examples if example.split is split]
@@ -77,8 +77,6 @@ class Assembler:
                 oaths = self._chance.sample(pool, self._chance.choice([1, 2, 2]))
                 yield LabelledPage(self._scattered(oaths, language), language, SENSITIVE, QUOTING, source)
         yield from self._frank()
-        if self._split is Split.CALIBRATION:  # they teach the combiner, but are not truly harmless
-            yield from self._misread()
 
     def _frank(self) -> Iterator[LabelledPage]:
         """Lessons and news that speak of sex, nudity or pornography: alone, and inside a long page."""
@@ -87,15 +85,6 @@ class Assembler:
                 lines = self._chance.sample(pool, min(len(pool), self._chance.choice([1, 2, 3, 4, 6])))
                 for text in ("\n".join(lines), self._scattered(lines, language)):
                     yield LabelledPage(text, language, SENSITIVE, "frank")
-
-    def _misread(self) -> Iterator[LabelledPage]:
-        """Among a long page's hundreds of passages, one or two may look suggestive to any model."""
-        for (kind, language, source), pool in self._pools.items():
-            if kind == PORNOGRAPHY and self._prose[language]:
-                mild = [line for line in pool if not self._labeller.lists_in(line)["explicit"]]
-                for _ in range(min(PAGES_A_POOL, len(mild))):
-                    lines = self._chance.sample(mild, min(len(mild), self._chance.choice([1, 2, 2])))
-                    yield LabelledPage(self._scattered(lines, language), language, SENSITIVE, QUOTING, source)
 
     def _scattered(self, lines: list[str], language: str) -> str:
         """A long page that here and there quotes an oath, or speaks of sex or pornography."""
