@@ -22,7 +22,7 @@ from poesia.engine.gate import Gate
 HARMFUL_TO_LINK = {*CATEGORIES, "gambling", "drugs", "malware", "phishing"}
 # The text's probabilities are calibrated for the web. In mail, pornography comes as advertising, while talk
 # between people is looser than a page. Hate and threats do come in replies, so they get no allowance.
-ODDS_IN_ADVERTISEMENT = {PORNOGRAPHY: 6.0}
+ODDS_IN_ADVERTISEMENT = {PORNOGRAPHY: 4.0}
 ODDS_IN_REPLY = {PORNOGRAPHY: 0.1, PROFANITY: 0.1}
 
 

@@ -170,7 +170,7 @@ def test_stamping_leaves_the_body_alone(body):
     ("header", "text", "costs"),
     [
         (b"", "No link here", (3, 2, 1)),
-        (b"", "See http://shop.test/", (18, 2, 1)),
+        (b"", "See http://shop.test/", (12, 2, 1)),
         (b"List-Post: <mailto:a@b.test>\r\n", "See http://shop.test/", (3, 2, 1)),
         (b"In-Reply-To: <1@b.test>\r\n", "See http://shop.test/", (0.3, 2, 0.1)),
     ],
