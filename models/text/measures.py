@@ -44,13 +44,13 @@ def heavy_measures(
     logits: Floats, suspicions: NDArray[np.float64], shares: NDArray[np.float64]
 ) -> dict[str, float]:
     """For each passage read: its logits, how much the light model suspected it, and its share of the page."""
-    chances = probabilities(logits)
+    chances, bounded = probabilities(logits), np.clip(logits, -SUREST, SUREST, dtype=np.float64)
     return _by_category(
         {
             **_extremes(logits),
             "mean": chances.mean(axis=0),
             "confirmed": np.average(chances, axis=0, weights=suspicions**3 + 0.002),
-            "balance": np.average(logits.clip(-SUREST, SUREST), axis=0, weights=suspicions**2 + 0.01),
+            "balance": np.average(bounded, axis=0, weights=suspicions**2 + 0.01),
             # A few misread lines among many that only looked harmful are a debate, not abuse.
             "cleared": -np.log1p(((1 - chances) * suspicions[:, None]).sum(axis=0)),
             "share": np.log((chances * shares[:, None]).sum(axis=0) + 0.002),
