@@ -52,6 +52,11 @@ def parent_sites(host: str) -> list[str]:
     return [".".join(labels[start:]) for start in range(len(labels))]
 
 
+def sites_with_www(host: str) -> list[str]:
+    """The host's www form, which is the same place, then its `parent_sites`."""
+    return parent_sites(host) if host.startswith("www.") else [f"www.{host}", *parent_sites(host)]
+
+
 def page_of(url: str) -> str:
     """The path and query, escaped the same way however they were typed."""
     parts = urlsplit(url)

@@ -14,7 +14,7 @@ from poesia.core.errors import PoesiaError
 from poesia.core.rule import Rule
 from poesia.core.settings import Network
 
-type YouTubeLevel = Literal["strict", "moderate", "off"]
+type YouTubeLevel = Literal["strict", "moderate", "off"]  # the strictest first
 
 
 class Client(NamedTuple):

@@ -4,7 +4,7 @@ site's; then the newest. "Only these sites" sets aside the permissions given bef
 from collections.abc import Iterable
 from datetime import datetime
 
-from poesia.core.address import host_of, page_of, parent_sites
+from poesia.core.address import host_of, page_of, sites_with_www
 from poesia.core.networks import ip
 from poesia.core.rule import EVERY_SITE, Action, Rule
 from poesia.core.school import Client, Group, School
@@ -32,7 +32,7 @@ def rules_on_site(url: str, client: Client, group: Group, school: School, now: f
     moment = datetime.fromtimestamp(now, school.time_zone)
     rules = [
         rule
-        for site in (*parent_sites(host), f"www.{host}", EVERY_SITE)
+        for site in (*sites_with_www(host), EVERY_SITE)
         for rule in school.rules_by_site.get(site, ())
         if rule.client in ("", *client)
         and rule.group in ("", group.name)

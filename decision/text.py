@@ -8,7 +8,7 @@ from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, Formula, is_fore
 
 # Below this fraction of the threshold, a second opinion too seldom changes the verdict to be worth its time.
 DOUBT_BEGINS = 0.03
-ARTICLE_WORDS, DOUBT_IN_ARTICLE = 400, 0.06  # on validation pages this halves the work, and loses 1 in 330
+ARTICLE_WORDS, DOUBT_IN_ARTICLE = 400, 0.06  # less work on long pages, for few more misses
 SURE = 0.99
 # Words alone can prove these. Hate and threats use the same words as the replies to them.
 PLAIN_FROM_WORDS = (PORNOGRAPHY, PROFANITY)

@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from poesia.core.body import decode
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply
+from poesia.core.school import YouTubeLevel
 from poesia.digest.plain import web_address
 from poesia.digest.screening import admit
 from poesia.engine.admission import Admission
@@ -17,7 +18,7 @@ from poesia.engine.gate import Gate
 LARGEST = 4 * 2**20
 LONGEST_WAIT = 120  # `download` limits the body's time, but not that of headers sent drop by drop
 NOT_MODIFIED = 304
-YOUTUBE_LEVELS = ("off", "moderate", "strict")
+YOUTUBE_LEVELS = get_args(YouTubeLevel.__value__)
 
 
 class Blocked(PoesiaError):
@@ -61,6 +62,6 @@ async def _admit_for_all(gate: Gate, url: str, groups: Collection[str]) -> Admis
     strictest = replace(
         allowed.group,
         safe_search=any(each.group.safe_search for each in admissions),
-        youtube=max((each.group.youtube for each in admissions), key=YOUTUBE_LEVELS.index),
+        youtube=min((each.group.youtube for each in admissions), key=YOUTUBE_LEVELS.index),
     )
     return replace(allowed, group=strictest)

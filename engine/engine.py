@@ -158,7 +158,7 @@ class Engine:
         return unpack_reports(answer["reports"])
 
     async def _with_quotes(self, case: Case, verdict: Verdict) -> Verdict:
-        """The cache holds offsets alone, so the text is read from the page again."""
+        """The cache holds offsets alone, so a worker cuts the quotes from the text."""
         latest_first = list(reversed(list(verdict.reports.values())))
         passages = list(next((report.passages for report in latest_first if report.passages), ()))
         terms = [span for report in latest_first for span in report.terms]

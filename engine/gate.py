@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from poesia.core.address import host_of, parent_sites
+from poesia.core.address import host_of, sites_with_www
 from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import HeaderChanges, Reply, Visit
@@ -58,7 +58,7 @@ class Gate:
                 visit, group, policy, self.engine.judge_address(visit.url, policy, ordered), ordered
             )
         policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
-        if lent and lent.site not in (*parent_sites(host := host_of(visit.url)), f"www.{host}"):
+        if lent and lent.site not in sites_with_www(host_of(visit.url)):
             # An allowed page's advertisers are not vouched for.
             by_address = self.engine.judge_address(
                 visit.url, replace(policy, blocks_listed=is_dangerous), ordered

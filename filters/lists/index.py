@@ -16,7 +16,7 @@ from zlib import crc32
 
 import numpy as np
 
-from poesia.core.address import host_of, parent_sites
+from poesia.core.address import host_of, sites_with_www
 from poesia.core.errors import PoesiaError
 from poesia.core.mirrors import behind_mirror
 from poesia.filters.lists.formats import page_key
@@ -105,7 +105,7 @@ class Index:
         """The listings of the whole host, and those of its sites of which some pages are listed."""
         host = host_of(origin)
         # Whoever lists www.example.org means example.org too, but not all its other subdomains.
-        sites = parent_sites(host) if host.startswith("www.") else [f"www.{host}", *parent_sites(host)]
+        sites = sites_with_www(host)
         found = [(site, tag) for site in sites for tag in self._tags(site)]
         if not found:
             return (), ()

@@ -104,6 +104,10 @@ class Writer:
         for recipe in RECIPES:
             for split, line in self._lines[recipe.file] if HATE in recipe.harms else ():
                 self._abuse[split].append((recipe, line))
+        self._foul = {
+            split: [(recipe, line) for recipe, line in abuse if recipe.file == "foul_abuse"]
+            for split, abuse in self._abuse.items()
+        }
 
     def examples(self) -> list[Example]:
         chance = random.Random(self._seed)
@@ -124,8 +128,7 @@ class Writer:
         text, harms = self._fill(phrase, recipe.about, language, chance), _harms(recipe, phrase)
         is_rejecting = "<abuse>" in text and recipe.file != "endorsements"
         if "<abuse>" in text:
-            foul = [(each, line) for each, line in self._abuse[split] if each.file == "foul_abuse"]
-            quoted, line = chance.choice(foul if chance.random() < FOUL_SHARE else self._abuse[split])
+            quoted, line = chance.choice((self._foul if chance.random() < FOUL_SHARE else self._abuse)[split])
             text = text.replace("<abuse>", self._fill(line[language], quoted.about, language, chance))
             harms = set() if is_rejecting else _harms(quoted, line[language])
         if language != "en" and chance.random() < 0.3:
