@@ -56,15 +56,16 @@ def check(
         status = ALLOWED
         async with open_gate(replace(settings, workers=1), Database.open(settings)) as gate:
             as_group = None if group is None else named_group(group, gate.school.current.groups)
+            asker = Client.named(client_name(client))
+            policy = gate.screen(Visit(asker, ""), group=as_group).policy
             for target in targets:
                 try:
-                    verdict = await _judge(
-                        gate, target, Client.named(client_name(client)), as_group, address_only
-                    )
+                    verdict = await _judge(gate, target, asker, as_group, address_only)
                 except (PoesiaError, OSError) as error:
                     verdict = Verdict.unjudged(error)
                 if in_json or verdict.judged:
-                    click.echo(json.dumps(as_json(target, verdict)) if in_json else as_text(target, verdict))
+                    found = target, verdict, policy
+                    click.echo(json.dumps(as_json(*found)) if in_json else as_text(*found))
                 if not verdict.judged:
                     click.echo(f"Error: {target}: {verdict.detail}", err=True)
                 status = max(status, ALLOWED if verdict.allowed else BLOCKED if verdict.judged else ERROR)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from poesia.core.policy import Policy
 from poesia.core.report import Report, Status
 from poesia.core.verdict import Verdict
 
 WORTH_SHOWING = 0.05  # of an allowed page's passages and terms
 
 
-def as_json(target: str, verdict: Verdict) -> dict[str, Any]:
+def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
     return {
         "target": target,
         "action": verdict.action,
@@ -17,6 +18,7 @@ def as_json(target: str, verdict: Verdict) -> dict[str, Any]:
         "ground": verdict.ground,
         "detail": _detail(verdict),
         "probabilities": verdict.probabilities,
+        "thresholds": _thresholds(verdict, policy),
         "reports": {
             name: {"status": report.status, "scores": report.scores, "note": report.note}
             for name, report in verdict.reports.items()
@@ -26,9 +28,12 @@ def as_json(target: str, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def as_text(target: str, verdict: Verdict) -> str:
+def as_text(target: str, verdict: Verdict, policy: Policy) -> str:
     reason = _detail(verdict) or (f"{verdict.category}, by its {verdict.ground}" if verdict.category else "")
-    rows = [("decision", _scores(verdict.probabilities))] if verdict.probabilities else []
+    rows = []
+    if verdict.probabilities:
+        rows += [("decision", _scores(verdict.probabilities))]
+        rows += [("blocks above", _scores(_thresholds(verdict, policy)))]
     rows += [(name, _finding(report)) for name, report in verdict.reports.items()]
     rows += [
         ("passage", f"{passage.category} {passage.score:.2f}: {passage.text}")
@@ -39,6 +44,10 @@ def as_text(target: str, verdict: Verdict) -> str:
         rows.append(("terms", ", ".join(terms)))
     heading = f"{target}: {verdict.action}{f' ({reason})' if reason else ''}"
     return "\n".join(map(_printable, [heading, *(f"  {name:12} {value}" for name, value in rows)]))
+
+
+def _thresholds(verdict: Verdict, policy: Policy) -> dict[str, float]:
+    return {category: policy.threshold(category) for category in verdict.probabilities}
 
 
 def _detail(verdict: Verdict) -> str:

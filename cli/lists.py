@@ -33,6 +33,7 @@ every_option = click.option(
     help="How often to fetch.",
 )
 force_option = click.option("--force", is_flag=True, help="Replace a list even by one under half its size.")
+with_fetching = with_settings("data_dir", "parent_proxy", "trust_ca")
 
 
 @click.group()
@@ -53,7 +54,7 @@ def import_(
     """Read a list file, or a folder or archive in UT1's layout."""
     if not category and LIST_FILE.fullmatch(path.name) and path.is_file():
         category = path.parent.name
-    _update(ListStore(settings.data_dir), _source(str(path), path.name, name, category, include, 0), force)
+    _update(settings, _source(str(path), path.name, name, category, include, 0), force)
 
 
 @lists.command()
@@ -63,7 +64,7 @@ def import_(
 @include_option
 @every_option
 @force_option
-@with_settings("data_dir")
+@with_fetching
 def subscribe(
     settings: Settings, url: str, category: str, name: str, include: tuple[str, ...], every: int, force: bool
 ) -> None:
@@ -73,24 +74,24 @@ def subscribe(
     except ValueError as error:
         raise PoesiaError(f"{url} is not an address: {error}") from error
     file_name = PurePosixPath(address.path).name or address.netloc
-    _update(ListStore(settings.data_dir), _source(url, file_name, name, category, include, every), force)
+    _update(settings, _source(url, file_name, name, category, include, every), force)
 
 
 @lists.command()
 @include_option
 @every_option
 @force_option
-@with_settings("data_dir")
+@with_fetching
 def ut1(settings: Settings, include: tuple[str, ...], every: int, force: bool) -> None:
     """Subscribe to the lists of Université Toulouse Capitole (CC BY-SA 4.0)."""
     click.echo(f"Fetching {updating.UT1}")
-    _update(ListStore(settings.data_dir), _source(updating.UT1, "", "ut1", "", include, every), force)
+    _update(settings, _source(updating.UT1, "", "ut1", "", include, every), force)
 
 
 @lists.command()
 @click.option("--due", is_flag=True, help="Only those whose time has come, or whose last update failed.")
 @force_option
-@with_settings("data_dir")
+@with_fetching
 def refresh(settings: Settings, due: bool, force: bool) -> None:
     """Fetch the subscriptions again."""
     store = ListStore(settings.data_dir)
@@ -101,7 +102,7 @@ def refresh(settings: Settings, due: bool, force: bool) -> None:
     for source in store.current().sources.values():
         if source.is_due(time.time()) if due else source.every_hours:
             try:
-                _update(store, source, force)
+                _update(settings, source, force)
             except PoesiaError as error:
                 failures.append(str(error))
     if failures:
@@ -142,9 +143,9 @@ def _source(
     return Source(name, origin, category, folders, every)
 
 
-def _update(store: ListStore, source: Source, force: bool) -> None:
-    reading = updating.update(store, source, PRESET_CATEGORIES, force)
-    if updated := store.current().sources.get(source.name):
+def _update(settings: Settings, source: Source, force: bool) -> None:
+    reading = updating.update(settings, source, PRESET_CATEGORIES, force)
+    if updated := ListStore(settings.data_dir).current().sources.get(source.name):
         _describe(updated)
     if reading.white:
         click.echo(f"  White lists, which never block: {', '.join(reading.white)}")

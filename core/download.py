@@ -49,7 +49,7 @@ def trusted_authorities(settings: Settings) -> str:
 
 
 @cache
-def _tls(settings: Settings) -> ssl.SSLContext:
+def tls_context(settings: Settings) -> ssl.SSLContext:
     return ssl.create_default_context(cadata=trusted_authorities(settings))
 
 
@@ -64,7 +64,7 @@ def _open(url: str, settings: Settings, headers: dict[str, str]) -> urllib3.Base
             guard.resolve(host, port)
         parent = urllib3.util.parse_url(settings.parent_proxy)
         sign_in = urllib3.make_headers(proxy_basic_auth=unquote(parent.auth)) if parent.auth else {}
-        manager = urllib3.ProxyManager(parent.url, proxy_headers=sign_in, ssl_context=_tls(settings))
+        manager = urllib3.ProxyManager(parent.url, proxy_headers=sign_in, ssl_context=tls_context(settings))
         return _get(manager, url, headers)
     *others, last = guard.resolve(host, port)
     headers["host"] = target.netloc or host
@@ -79,7 +79,7 @@ def _pinned(
 ) -> urllib3.HTTPConnectionPool:
     if scheme == "http":
         return urllib3.HTTPConnectionPool(address, port)
-    return urllib3.HTTPSConnectionPool(address, port, server_hostname=host, ssl_context=_tls(settings))
+    return urllib3.HTTPSConnectionPool(address, port, server_hostname=host, ssl_context=tls_context(settings))
 
 
 def _get(

@@ -28,6 +28,7 @@ from poesia.models.text.combiner import Combiner
 
 MOST_PASSAGES = 5
 MOST_TERMS = 12
+CLEARED_BELOW = 0.2  # words that only looked harmful explain nothing
 
 
 @dataclass
@@ -161,7 +162,13 @@ class Engine:
         """The cache holds offsets alone, so a worker cuts the quotes from the text."""
         latest_first = list(reversed(list(verdict.reports.values())))
         passages = list(next((report.passages for report in latest_first if report.passages), ()))
-        terms = [span for report in latest_first for span in report.terms]
+        cleared = [passage for passage in passages if passage.score < CLEARED_BELOW]
+        terms = [
+            term
+            for report in latest_first
+            for term in report.terms
+            if not any(passage.start <= term.start < passage.end for passage in cleared)
+        ]
         for spans in (passages, terms):
             spans.sort(key=lambda span: span.category != verdict.category)
         passages, terms = passages[:MOST_PASSAGES], terms[:MOST_TERMS]

@@ -14,7 +14,9 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 
+from poesia.core.download import tls_context
 from poesia.core.errors import PoesiaError
+from poesia.core.settings import Settings
 
 MAX_BYTES = 2**30  # downloaded, and again unpacked
 MAX_MEMBERS = 10_000
@@ -28,12 +30,16 @@ DECOMPRESSORS: dict[bytes, Callable[[Path], io.BufferedIOBase]] = {
 }
 
 
-def download(url: str, scratch: Path) -> Path:
+def download(url: str, settings: Settings, scratch: Path) -> Path:
     if not re.match(r"https?://", url, re.IGNORECASE):
         raise PoesiaError("a subscription needs an address that starts with https:// or http://")
+    parent = dict.fromkeys(("http", "https"), settings.parent_proxy) if settings.parent_proxy else None
+    opener = urllib.request.build_opener(
+        urllib.request.ProxyHandler(parent), urllib.request.HTTPSHandler(context=tls_context(settings))
+    )
     try:
         request = urllib.request.Request(url, headers={"User-Agent": "POESIA"})
-        with urllib.request.urlopen(request, timeout=SILENCE_SECONDS) as reply:
+        with opener.open(request, timeout=SILENCE_SECONDS) as reply:
             file = _save(reply, scratch)
             if getattr(reply, "length", None):  # what was announced and never came
                 raise PoesiaError("the download was cut off")

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from poesia.core.errors import PoesiaError
+from poesia.core.settings import Settings
 from poesia.filters.lists.fetching import LIST_FILE, download, unpack
 from poesia.filters.lists.index import SOME_PAGES, Index
 from poesia.filters.lists.reading import Reading, is_white
@@ -21,10 +22,11 @@ UT1 = "https://dsi.ut-capitole.fr/blacklists/download/blacklists.tar.gz"
 LARGE = 1000  # entries from which one category's collapse is suspect, whatever the total
 
 
-def update(store: ListStore, source: Source, wanted: Collection[str], force: bool = False) -> Reading:
+def update(settings: Settings, source: Source, wanted: Collection[str], force: bool = False) -> Reading:
     """Read the source into the store. `wanted` are the categories to take from a set of folders."""
+    store = ListStore(settings.data_dir)
     try:
-        reading = _read(source, {*wanted, *source.include}, store.folder)
+        reading = _read(source, {*wanted, *source.include}, settings, store.folder)
         keys = {category: _distinct(np.array(found)) for category, found in reading.keys.items() if found}
         if not keys:
             raise PoesiaError(_why_empty(reading))
@@ -55,7 +57,7 @@ def remove(store: ListStore, name: str) -> None:
     store.change(lambda index: index.without(name))
 
 
-def _read(source: Source, wanted: Collection[str], folder: Path) -> Reading:
+def _read(source: Source, wanted: Collection[str], settings: Settings, folder: Path) -> Reading:
     reading = Reading()
     # Not the system's temporary folder, which is often in memory.
     folder.mkdir(parents=True, exist_ok=True)
@@ -65,7 +67,7 @@ def _read(source: Source, wanted: Collection[str], folder: Path) -> Reading:
                 shutil.rmtree(left)
     with TemporaryDirectory(dir=folder, prefix="scratch-") as name:
         scratch = Path(name)
-        packed = download(source.origin, scratch) if source.every_hours else Path(source.origin)
+        packed = download(source.origin, settings, scratch) if source.every_hours else Path(source.origin)
         path = unpack(packed, scratch)
         if path.is_dir():
             reading.add_folders(path, source.category, wanted, scratch)

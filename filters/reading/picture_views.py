@@ -47,8 +47,9 @@ def _fitted(frame: Image.Image, side: int) -> tuple[int, int]:
 def _sampled(frame: Image.Image) -> Image.Image:
     """Shrinks first, since any conversion would copy the frame at full size."""
     small = frame.resize(_fitted(frame, 2 * VIEW_SIDE), Image.Resampling.NEAREST)
-    if small.mode.startswith("I;16"):  # Pillow would clip 16-bit grey to white
-        small = Image.fromarray((np.asarray(small) >> 8).astype(np.uint8))
+    if small.mode.startswith(("I", "F")):  # Pillow would clip deep grey to white, or round it to black
+        levels = np.nan_to_num(np.asarray(small, np.float64), posinf=0).clip(0)
+        small = Image.fromarray((levels * 255 / (levels.max() or 1)).astype(np.uint8))
     return small.convert("RGBA" if small.has_transparency_data else "RGB")
 
 

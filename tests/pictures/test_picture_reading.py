@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 from sklearn.datasets import load_sample_image
 
 from poesia.core.content import Content, Kind
@@ -63,9 +63,13 @@ def test_the_top_of_a_cut_off_file_is_seen(kind):
     assert alike(view[:32], np.asarray(PHOTO)[:32])
 
 
-def test_sixteen_bit_grey_is_not_read_as_white():
-    grey = PHOTO.convert("L")
-    (view,) = views(saved(Image.fromarray(np.asarray(grey).astype(np.uint16) * 257), "PNG"))
+@pytest.mark.parametrize(
+    ("depth", "scale", "format"),
+    [(np.uint16, 257, "PNG"), (np.int32, 9999, "TIFF"), (np.float32, 1 / 255, "TIFF")],
+)
+def test_deep_grey_is_read_as_neither_white_nor_black(depth, scale, format):
+    grey = ImageOps.autocontrast(PHOTO.convert("L"))
+    (view,) = views(saved(Image.fromarray(np.asarray(grey).astype(depth) * scale), format))
     assert alike(view, grey.convert("RGB"))
 
 

@@ -24,9 +24,10 @@ def test_a_blocked_picture_becomes_a_placeholder(pupil, origin, kind):
         assert pupil.get(origin.publish(harmless, content_type), AS_PICTURE).body == harmless
 
 
-def test_a_tiff_is_read_since_safari_shows_it(pupil, origin):
+@pytest.mark.parametrize("media_type", ["image/tiff", "application/octet-stream", "text/plain"])
+def test_a_tiff_is_read_since_safari_shows_it(pupil, origin, media_type):
     explicit, harmless = plain_picture(format="TIFF"), plain_picture(SKINLESS_COLOUR, "TIFF")
-    assert [pupil.status(origin.publish(each, "image/tiff")) for each in (explicit, harmless)] == [403, 200]
+    assert [pupil.status(origin.publish(each, media_type)) for each in (explicit, harmless)] == [403, 200]
 
 
 def test_a_picture_that_cannot_be_decoded_is_not_clean(pupil, origin):

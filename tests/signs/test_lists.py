@@ -171,6 +171,18 @@ def test_a_bad_update_keeps_the_last_good_list(lists, run, origin, fault, messag
     assert "failed" not in run("show")
 
 
+def test_a_list_is_fetched_through_the_parent_proxy(lists, run, origin):
+    run(
+        "subscribe",
+        "http://lists.invalid/list",
+        "--category",
+        "gambling",
+        "--parent-proxy",
+        origin.url.rpartition("/")[0],
+    )
+    assert listed(lists, "site9.test")
+
+
 def test_refreshing_keeps_to_the_schedule(run, origin, monkeypatch):
     run("subscribe", origin.url, "--category", "gambling", "--every", "6")
     start = time.time()
