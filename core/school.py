@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from poesia.core.address import canonical_host, is_ip, parent_sites
 from poesia.core.errors import PoesiaError
@@ -15,6 +15,7 @@ from poesia.core.rule import Rule
 from poesia.core.settings import Network
 
 type YouTubeLevel = Literal["strict", "moderate", "off"]  # the strictest first
+YOUTUBE_LEVELS: tuple[YouTubeLevel, ...] = get_args(YouTubeLevel.__value__)
 
 
 class Client(NamedTuple):

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from poesia.core.body import decode
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply
-from poesia.core.school import YouTubeLevel
+from poesia.core.school import YOUTUBE_LEVELS
 from poesia.digest.plain import web_address
 from poesia.digest.screening import admit
 from poesia.engine.admission import Admission
@@ -18,7 +18,6 @@ from poesia.engine.gate import Gate
 LARGEST = 4 * 2**20
 LONGEST_WAIT = 120  # `download` limits the body's time, but not that of headers sent drop by drop
 NOT_MODIFIED = 304
-YOUTUBE_LEVELS = get_args(YouTubeLevel.__value__)
 
 
 class Blocked(PoesiaError):

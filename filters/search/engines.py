@@ -5,14 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 from urllib.parse import unquote, unquote_plus, urlencode, urlsplit
 
 from poesia.core.address import host_of
+from poesia.core.school import YouTubeLevel
 from poesia.core.settings import Settings
 from poesia.filters.search.rules import Rule, read_rules
-
-type YouTube = Literal["strict", "moderate", "off"]
 
 SHIPPED = Path(__file__).with_name("safesearch.toml")
 
@@ -28,7 +27,7 @@ class SearchEngines:
         return cls(read_rules(own if own.exists() else SHIPPED))
 
     def enforce(
-        self, url: str, headers: Mapping[str, str], youtube: YouTube = "strict", safe_search: bool = True
+        self, url: str, headers: Mapping[str, str], youtube: YouTubeLevel = "strict", safe_search: bool = True
     ) -> tuple[str, dict[str, str]]:
         """The address to ask for, and the headers to set, in lower case. Each replaces all of that name."""
         changes: dict[str, str] = {}
@@ -45,7 +44,7 @@ class SearchEngines:
                 changes["cookie"] = cookie
         return url, changes
 
-    def safe_host(self, host: str, youtube: YouTube = "strict", safe_search: bool = True) -> str | None:
+    def safe_host(self, host: str, youtube: YouTubeLevel = "strict", safe_search: bool = True) -> str | None:
         """Where to connect instead. The name in TLS and in the Host header stays as it was."""
         rules = self._rules_for(host_of(f"//{host}"))
         return next(
@@ -70,7 +69,7 @@ class SearchEngines:
         return tuple(rule for rule in self._rules if rule.hosts.fullmatch(host))
 
 
-def _applies(rule: Rule, youtube: YouTube, safe_search: bool) -> bool:
+def _applies(rule: Rule, youtube: YouTubeLevel, safe_search: bool) -> bool:
     return safe_search if rule.when == "safe-search" else rule.when == f"youtube-{youtube}"
 
 

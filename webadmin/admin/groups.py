@@ -13,7 +13,7 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.errors import PoesiaError
-from poesia.core.school import Group, YouTubeLevel
+from poesia.core.school import YOUTUBE_LEVELS, Group, YouTubeLevel
 from poesia.core.settings import AGES, Network, network
 from poesia.store.clock import set_time_zone
 from poesia.store.groups import all_groups, remove_group, save_group
@@ -119,7 +119,7 @@ def _save(group: Group, is_new: bool) -> ResponseReturnValue:
         group,
         preset=chosen("preset", ("", *AGES)),
         safe_search=chosen("safe_search", ("on", "off")) == "on",
-        youtube=cast(YouTubeLevel, chosen("youtube", ("moderate", "strict", "off"))),
+        youtube=cast(YouTubeLevel, chosen("youtube", (group.youtube, *YOUTUBE_LEVELS))),
         networks=read_ranges(request.form.get("networks", "")) if group.name else (),
         offers_adult_mode="offers_adult_mode" in request.form,
     )
