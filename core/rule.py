@@ -67,7 +67,7 @@ def site_and_page(text: str) -> tuple[str, str]:
     text = text.strip()
     has_scheme = bool(SCHEME.match(text))
     bare = text.removeprefix("*").removeprefix(".")
-    is_bare_ipv6 = bare.count(":") > 1 and "[" not in bare
+    is_bare_ipv6 = re.split("[/?#]", bare)[0].count(":") > 1 and "[" not in bare
     url = text if has_scheme else f"//[{bare}]" if is_bare_ipv6 else f"//{bare}"
     if not (site := host_of(url)):
         raise PoesiaError(

@@ -102,6 +102,7 @@ def test_a_sign_in_outranks_a_device_and_a_device_a_range():
         ("example.org:8443/", ("example.org", "")),
         ("bücher.example", ("xn--bcher-kva.example", "")),
         ("fd00::1", ("fd00::1", "")),
+        ("en.wikipedia.org/wiki/Talk:John_3:16", ("en.wikipedia.org", "/wiki/Talk:John_3:16")),
         ("HTTPS://example.org", ("example.org", "/")),
         ("example.org/città?v=%41#top", ("example.org", "/citt%C3%A0?v=A")),
     ],
