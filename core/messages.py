@@ -15,7 +15,8 @@ from poesia.core.school import Client
 type Headers = Mapping[str, str]  # answers to lower-case names
 type HeaderChanges = dict[str, str | None]  # None removes a header
 
-PAGE_DESTINATIONS = {"document", "iframe", "frame", "embed", "object"}
+FRAME_DESTINATIONS = {"iframe", "frame", "embed", "object"}
+PAGE_DESTINATIONS = {"document", *FRAME_DESTINATIONS}
 UNREAD_DESTINATIONS = {"script", "style", "font", "video", "audio", "worker", "serviceworker"}
 UNDECODED_PICTURES = re.compile(r"image/(jxl|heic|heif)[^,]*, ?")
 STREAMS = re.compile(r"(text/event-stream|application/x-ndjson)\s*(;[^,]*)?", re.IGNORECASE)
@@ -35,6 +36,11 @@ class Visit:
         if destination := self.headers.get("sec-fetch-dest"):
             return destination not in PAGE_DESTINATIONS
         return bool(self.referrer) and "text/html" not in self.headers.get("accept", "")
+
+    @property
+    def is_frame(self) -> bool:
+        """Over plain HTTP a browser does not say, so a frame looks like any page."""
+        return self.headers.get("sec-fetch-dest") in FRAME_DESTINATIONS
 
     @property
     def wants_picture(self) -> bool:
@@ -119,7 +125,7 @@ class Reply:
             return None if declared is Kind.TEXT and is_binary(start) else declared
         kind = kind_of(self.media_type, start)
         if self.is_attachment and kind is not Kind.PICTURE and is_binary(start):
-            return None
+            return Kind.PICTURE if kind and _is_picture(start) else None  # an <img> shows it all the same
         if raw_start and not start and is_vague(self.media_type):
             return Kind.PAGE
         return kind
@@ -128,7 +134,13 @@ class Reply:
         if self.is_fragment:
             raise Unreadable("only a part of it was sent")
         body = decode(raw, self.codings)
-        if self.codings and not CODINGS.issuperset(self.codings.split(",")) and is_binary(body[:SNIFF_SIZE]):
+        is_unknown = self.codings and not CODINGS.issuperset(self.codings.split(","))
+        if is_unknown and is_binary(start := body[:SNIFF_SIZE]) and not _is_picture(start):
             raise Unreadable("it is compressed in an unknown way")
         headers = {name: self.headers[name] for name in HEADERS_THAT_MATTER if name in self.headers}
         return Content(kind, url, self.media_type, body, headers)
+
+
+def _is_picture(start: bytes) -> bool:
+    """By its signature, whatever the headers claim."""
+    return kind_of("", start) is Kind.PICTURE
