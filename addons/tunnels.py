@@ -29,7 +29,8 @@ class Tunnels:
         is_redirected = isinstance(client.proxy_mode, TransparentMode)
         if not is_redirected and host_of(f"//{target}") != name:
             return
-        admission = self._gate.screen(Visit(client_of(client), f"{origin('https', name, port)}/"))
+        visit = Visit(client_of(client), f"{origin('https', name, port)}/", method="CONNECT")
+        admission = self._gate.screen(visit)
         if admission.verdict.allowed and not await self._destinations.refusal_behind_parent(name, port):
             server.address = (name, port)
             hello.ignore_connection = about(client).is_tunnel = True

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qs, parse_qsl, unquote
 
 from poesia.core.address import host_of
 
@@ -27,6 +27,7 @@ _IN_QUERY = {
     r"(?:www\.)?(?:translatetheweb|microsofttranslator)\.com": "a",
 }
 _TRANSLATED = r"[\w-]+\.translate\.goog"
+_HOST_KEYS = {**_IN_QUERY, _TRANSLATED: "_x_tr_hp"}
 _MIRROR = re.compile(
     rf"https?://(?:[^/?#]*@)?({'|'.join([_TRANSLATED, *_IN_PATH, *_IN_QUERY])})\.?(?::\d*)?(?![^/?#])",
     re.IGNORECASE | re.ASCII,
@@ -48,6 +49,19 @@ def behind_mirror(url: str) -> str:
             break
         url = inner
     return url
+
+
+def is_ambiguous(url: str) -> bool:
+    """Whether it gives a mirror several addresses. Which of them the mirror would show cannot be known."""
+    for _ in range(MAX_MIRRORS):
+        if not (mirror := _MIRROR.match(url)):
+            break
+        host, target = mirror[1].lower(), url[mirror.end() :].partition("#")[0]
+        query = parse_qs(target.partition("?")[2])
+        if any(len(set(query.get(key, ()))) > 1 for at, key in _HOST_KEYS.items() if re.fullmatch(at, host)):
+            return True
+        url = _unwrap(host, target) or ""
+    return False
 
 
 def _unwrap(host: str, target: str) -> str | None:

@@ -19,6 +19,7 @@ class Admission:
     verdict: Verdict
     ordered: Collection[str] | None  # the filters to run; None for all
     is_lent: bool = False  # its rule is that of the page it claims to be a part of
+    in_adult_mode: bool = False
 
     @property
     def permission(self) -> Rule | None:
@@ -42,6 +43,6 @@ class Admission:
 
     def reply_changes(self) -> HeaderChanges:
         changes: HeaderChanges = {"alt-svc": None}  # QUIC would go round the gateway
-        if self.permission and not self.visit.is_page_part:
+        if (self.permission or self.in_adult_mode) and not self.visit.is_page_part:
             changes["cache-control"] = "no-store"  # or the page would outlive the permission
         return changes

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from poesia.core.address import host_of, sites_with_www
 from poesia.core.content import Content, Kind
-from poesia.core.errors import PoesiaError
+from poesia.core.errors import PoesiaError, Unreadable
 from poesia.core.messages import HeaderChanges, Reply, Visit
+from poesia.core.mirrors import behind_mirror, is_ambiguous
 from poesia.core.rule import Action
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
@@ -40,37 +41,45 @@ class Gate:
         self._decoders = ThreadPoolExecutor(DECODERS)
 
     def group_of(self, client: Client) -> Group:
-        school = self.school.current
-        group = group_of(client, school)
-        if any(school.adults.get(name, 0) > time.time() for name in client):
+        group = group_of(client, self.school.current)
+        if self._in_adult_mode(client):
             return Group(group.name, "adult", safe_search=False, youtube="off")
         return group
 
     def screen(
-        self, visit: Visit, ordered: Collection[str] | None = None, group: Group | None = None
+        self,
+        visit: Visit,
+        ordered: Collection[str] | None = None,
+        group: Group | None = None,
+        *,
+        is_new: bool = False,
     ) -> Admission:
-        """Rules, lists and the address, from memory. `group` is for trying an address as someone else."""
+        """Rules, lists and the address, from memory. `group` is for trying an address as someone else.
+        Only a new visit changes which page counts as open: a second look at an old one must not."""
         group = group or self.group_of(visit.client)
         policy = policy_for(group, self.engine.settings, self.school.current)
-        own, lent = ruling(visit, group, self.school.current, self.engine.cache)
-        if not (rule := lent or own):
-            return Admission(
-                visit, group, policy, self.engine.judge_address(visit.url, policy, ordered), ordered
-            )
-        policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
-        if lent and lent.site not in sites_with_www(host_of(visit.url)):
+        own, lent = ruling(visit, group, self.school.current, self.engine.cache, is_new)
+        if is_ambiguous(visit.url):
+            verdict, lent = Verdict.unjudged(Unreadable("it names more than one address to show")), None
+        elif rule := lent or own:
+            policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
+        else:
+            verdict = self.engine.judge_address(visit.url, policy, ordered)
+        if lent and lent.site not in sites_with_www(host_of(behind_mirror(visit.url))):
             # An allowed page's advertisers are not vouched for.
             by_address = self.engine.judge_address(
                 visit.url, replace(policy, blocks_listed=is_dangerous), ordered
             )
             verdict = verdict if by_address.allowed else by_address
-        return Admission(visit, group, policy, verdict, ordered, is_lent=bool(lent))
+        return Admission(
+            visit, group, policy, verdict, ordered, bool(lent), self._in_adult_mode(visit.client)
+        )
 
     async def admit(
         self, visit: Visit, ordered: Collection[str] | None = None, group: Group | None = None
     ) -> Admission:
         """`screen`, and what is being searched for."""
-        admission = self.screen(visit, ordered, group)
+        admission = self.screen(visit, ordered, group, is_new=True)
         if not admission.verdict.allowed:
             self.engine.tally.count_verdict(admission.verdict)
         elif terms := self.searches.terms(visit.url):
@@ -120,6 +129,10 @@ class Gate:
         if verdict.action is Action.ALLOW and admission.permission:
             return replace(verdict, ground=Ground.RULE, rule=admission.permission)
         return verdict
+
+    def _in_adult_mode(self, client: Client) -> bool:
+        adults = self.school.current.adults
+        return bool(adults) and any(adults.get(name, 0) > time.time() for name in client)
 
 
 @contextlib.asynccontextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -21,7 +22,7 @@ class Ruling(NamedTuple):
     lent: Rule | None = None  # by the page that the visit is a part of; it outranks `own`
 
 
-def ruling(visit: Visit, group: Group, school: School, notes: Cache) -> Ruling:
+def ruling(visit: Visit, group: Group, school: School, notes: Cache, is_new: bool) -> Ruling:
     if not school.rules:
         return Ruling(None)
     now = time.time()
@@ -29,44 +30,70 @@ def ruling(visit: Visit, group: Group, school: School, notes: Cache) -> Ruling:
     def on_site(url: str) -> list[Rule]:
         return rules_on_site(url, visit.client, group, school, now)
 
+    def on_page(url: str) -> list[Rule]:
+        return for_page(on_site(url), url)
+
+    def on_referrer(url: str) -> list[Rule]:
+        return _rules_of_referrer(visit, url, on_site(url), notes)
+
     here = on_site(visit.url)
-    rules = for_page(here, visit.url)
-    if (behind := behind_mirror(visit.url)) != visit.url:
-        # To allow a translator or an archive is not to allow everything that it can show.
-        rules = [rule for rule in rules if rule.page or not _allows(rule)] + for_page(on_site(behind), behind)
+    rules = _through_mirror(visit.url, for_page(here, visit.url), on_page)
+    if visit.method == "CONNECT":  # a tunnel leads to every page of the site
+        return Ruling(strongest(rule for rule in rules if not _allows_page(rule)))
     own = strongest(rules)
     if not visit.is_page_part:
-        if any(rule.page and _allows(rule) for rule in here):
+        # A frame leaves the page around it open, but may itself be the allowed page.
+        is_opened = is_new and (not visit.is_frame or (own and _allows_page(own)))
+        if is_opened and any(map(_allows_page, here)):
             notes.set(_open_page_key(visit, visit.url), own.id if own else None, OPEN_PAGE_SECONDS)
         return Ruling(own)
     # A font's referrer is its style sheet, which may be on another host; its origin is the page's.
-    for page in dict.fromkeys([visit.referrer, visit.headers.get("origin", "")]):
-        lender = _rule_of_page(visit, page, on_site(page), notes) if host_of(page) else None
+    for page in filter(host_of, dict.fromkeys([visit.referrer, visit.headers.get("origin", "")])):
+        lender = strongest(_through_mirror(page, on_referrer(page), on_referrer))
         if lender and _allows(lender):
-            return Ruling(own, lender if own is None or _outranks(lender, own) else None)
+            # A mirror's own permission, set aside above, must not come back as a loan.
+            is_set_aside = not lender.page and lender in here and lender not in rules
+            return Ruling(own, lender if not is_set_aside and _outranks(lender, own, rules) else None)
     return Ruling(own)
 
 
-def _outranks(lender: Rule, own: Rule) -> bool:
+def _through_mirror(url: str, rules: list[Rule], rules_for: Callable[[str], list[Rule]]) -> list[Rule]:
+    """To allow a translator or an archive is not to allow all that it can show, nor the other way round."""
+    if (behind := behind_mirror(url)) == url:
+        return rules
+    by_name = strongest(rule for rule in rules if rule.site != EVERY_SITE)
+    if by_name and not _allows(by_name):
+        return [rule for rule in rules + rules_for(behind) if not _allows(rule)]
+    return [rule for rule in rules if rule.page or not _allows(rule)] + rules_for(behind)
+
+
+def _outranks(lender: Rule, own: Rule | None, rules: list[Rule]) -> bool:
     """Whoever denies another site by name after the permission was given means it."""
-    is_named_since = (
-        not _allows(own) and own.site not in (EVERY_SITE, lender.site) and own.created > lender.created
+    if own is None:
+        return True
+    is_named_since = any(
+        not _allows(rule) and rule.site not in (EVERY_SITE, lender.site) and rule.created > lender.created
+        for rule in rules
     )
     return not (own is lender or own.trusted or is_named_since) and strongest((own, lender)) is lender
 
 
-def _rule_of_page(visit: Visit, page: str, on_site: list[Rule], notes: Cache) -> Rule | None:
+def _rules_of_referrer(visit: Visit, page: str, on_site: list[Rule], notes: Cache) -> list[Rule]:
     parts = urlsplit(page)
     names_the_page = (parts.path.strip("/") or parts.query) and not parts.path.endswith((".css", ".js"))
     if names_the_page or not any(rule.page for rule in on_site):
-        return strongest(for_page(on_site, page))
+        return for_page(on_site, page)
     # Across sites a browser names only the origin, so go by the last page that this client opened there.
     opened = notes.get(_open_page_key(visit, page))
-    return strongest(rule for rule in on_site if not rule.page or rule.id == opened)
+    return [rule for rule in on_site if not rule.page or rule.id == opened]
 
 
 def _allows(rule: Rule) -> bool:
     return rule.action is Action.ALLOW
+
+
+def _allows_page(rule: Rule) -> bool:
+    return bool(rule.page) and _allows(rule)
 
 
 def _open_page_key(visit: Visit, url: str) -> str:
