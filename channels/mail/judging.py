@@ -50,17 +50,24 @@ async def judge_mail(
 
 
 async def _judge_for(gate: Gate, reading: Reading, group: Group, explain: bool) -> Verdict:
-    for link in reading.links:
-        verdict = gate.screen(Visit(Client(), link), group=group).verdict
-        if not verdict.judged or verdict.category in HARMFUL_TO_LINK:
-            return verdict
     policy, verdicts = policy_for(group, gate.engine.settings, gate.school.current), []
+    for_links = _for_links(policy)
+    for link in reading.links:
+        verdict = gate.engine.judge_address(link, for_links)
+        if not verdict.allowed and not gate.screen(Visit(Client(), link), group=group).permission:
+            return verdict
     for content in reading.contents:
         fitting = policy if content.kind is Kind.PICTURE else for_text_of(reading, policy)
         verdicts.append(await gate.engine.judge(content, fitting, asker="mail", explain=explain))
         if not verdicts[-1].allowed:
             return verdicts[-1]
     return max(verdicts, key=_highest_probability, default=Verdict(Action.ALLOW))
+
+
+def _for_links(policy: Policy) -> Policy:
+    """A verdict names one category, so the others must not compete for it."""
+    costs = {name: cost for name, cost in policy.costs.items() if name in HARMFUL_TO_LINK}
+    return Policy(costs, lambda name: name in HARMFUL_TO_LINK and policy.blocks_listed(name))
 
 
 def for_text_of(reading: Reading, policy: Policy) -> Policy:

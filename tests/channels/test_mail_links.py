@@ -1,0 +1,57 @@
+"""Which links hold a message."""
+
+import asyncio
+import time
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+from poesia.channels.mail.judging import judge_mail
+from poesia.cli.lists import lists
+from poesia.core.rule import EVERY_SITE, Action, Rule
+from poesia.core.school import Group, School
+from poesia.core.settings import Settings
+from poesia.engine.engine import Engine
+from poesia.engine.gate import Gate
+from support.mail import message
+from support.pages import OK_TEXT
+
+LISTS = {"dating": "both.test\ndates.test", "pornography": "both.test\nlisted.test"}
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("links")
+    for category, hosts in LISTS.items():
+        (file := folder / f"{category}.txt").write_text(hosts)
+        arguments = ["import", str(file), "--category", category, "--data-dir", str(folder / "data")]
+        assert CliRunner().invoke(lists, arguments).exit_code == 0
+    engine = Engine(Settings(data_dir=folder / "data"))
+
+    def judge(text, rule, group):
+        gate = Gate(engine, SimpleNamespace(current=School(rules=(rule,) if rule else ())))
+        return runner.run(judge_mail(gate, bytes(message(text)), [group]))[0]
+
+    with asyncio.Runner() as runner:
+        runner.run(engine.__aenter__())
+        yield judge
+        runner.run(engine.__aexit__())
+
+
+@pytest.mark.parametrize(
+    ("site", "rule", "category"),
+    [
+        ("listed.test", None, "pornography"),
+        ("listed.test", Rule(Action.BLOCK, "listed.test"), "pornography"),
+        ("listed.test", Rule(Action.BLOCK, EVERY_SITE, expires=time.time() + 86400), "pornography"),
+        ("listed.test", Rule(Action.ALLOW, "listed.test"), ""),
+        ("both.test", None, "pornography"),
+        ("dates.test", None, ""),
+        ("shop.test", Rule(Action.BLOCK, "shop.test"), ""),
+    ],
+)
+@pytest.mark.parametrize("group", [Group(), Group(costs={"dating": 1})])
+def test_only_a_permission_excuses_a_harmful_link(judge, site, rule, category, group):
+    verdict = judge(f"{OK_TEXT} http://{site}/", rule, group)
+    assert (verdict.allowed, verdict.category) == (not category, category)
