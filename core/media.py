@@ -26,7 +26,8 @@ MACHINE_TEXT = re.compile(r"text/(css|csv|tab-separated-values|event-stream|.*sc
 DATA = re.compile(r".*[/+-](nd)?json(l|-seq|\+protobuf)?|text/x-(component|script)")
 # Pictures for editing or mapping programs: a browser offers to save them. Safari does show TIFF.
 UNSHOWN_PICTURES = re.compile(
-    r"image/(vnd\.(?!microsoft\.icon).*|x-(canon|nikon|sony|adobe|xcf|eps|exr).*|ktx2?)"
+    r"image/(vnd\.(?!microsoft\.icon).*|x-(adobe|corel|xcf|eps|exr).*|ktx2?|(x-)?([ew]m[fz]|cdr|dng)"
+    r"|x-(canon|epson|fuji|kodak|minolta|nikon|olympus|panasonic|pentax|samsung|sigma|sony|dcraw|raw).*)"
 )
 
 

@@ -23,6 +23,12 @@ FORWARDED = ("message/rfc822", "message/global", "message/news")
 OPAQUE = "application/x-unopened-message"
 STRUCTURAL = ("content-type", "content-transfer-encoding")
 READ_FIELDS = (*STRUCTURAL, "content-disposition", "subject", "from")
+CAMERA_FILE = "image/x-dcraw"
+FILE_TYPES = mimetypes.MimeTypes()  # Python's own table, since the host's differs from one gateway to another
+FILE_TYPES.add_type("application/xhtml+xml", ".xhtml")
+FILE_TYPES.add_type("text/markdown", ".md")
+for ending in (".arw", ".cr2", ".dng", ".erf", ".nef", ".nrw", ".orf", ".pef", ".srw"):
+    FILE_TYPES.add_type(CAMERA_FILE, ending)
 
 
 class Leaf(NamedTuple):
@@ -99,9 +105,7 @@ class Part(Message):
         return found[0] if (found := re.search("base64|quoted-printable|uuencode", written)) else "binary"
 
     def field(self, name: str) -> str:
-        """As the reader sees it, with encoded words undone."""
-        decode = email.policy.default.header_factory
-        return " ".join(str(decode("comments", value)) for value in self.written.get(name, ()))
+        return " ".join(map(_as_shown, self.written.get(name, ())))
 
     def leaf(self) -> Leaf:
         body = self.get_payload(decode=True)
@@ -109,12 +113,18 @@ class Part(Message):
         media_type = self.get_content_type()
         if media_type.startswith("multipart/"):  # its boundary is missing, so it is shown as it stands
             media_type = "text/plain"
-        elif media_type != OPAQUE and not declared_kind(media_type):
-            media_type = mimetypes.guess_type(f"/{self.get_filename('')}")[0] or media_type
+        elif media_type not in (OPAQUE, "application/applefile"):  # which bears the name of another file
+            named = self._type_by_name()
+            if not declared_kind(media_type) or (media_type, named) == ("image/tiff", CAMERA_FILE):
+                media_type = named or media_type
         return Leaf(
             f"{OPAQUE if media_type in FORWARDED else media_type}; charset={self.get_content_charset('')}",
             _from_base64(body) if self.transfer_encoding == "base64" else body,
         )
+
+    def _type_by_name(self) -> str | None:
+        media_type, compression = FILE_TYPES.guess_type(f"/{_as_shown(self.get_filename(''))}")
+        return None if compression else media_type
 
     def _sink_to(self, depth: int) -> None:
         if depth > DEEPEST:
@@ -136,6 +146,16 @@ def _letters(raw: bytes, budget: Budget, depth: int) -> Iterator[Letter]:
             yield from _letters(leaf.body, budget, part.depth + 1)
         elif leaf.body:
             letter.leaves.append(leaf)
+
+
+def _as_shown(value: str) -> str:
+    """With encoded words undone. Mail programs take bare bytes that are not UTF-8 for Windows-1252."""
+    raw = value.encode(errors="surrogateescape")
+    try:
+        value = raw.decode()
+    except UnicodeDecodeError:
+        value = raw.decode("cp1252", errors="replace")
+    return str(email.policy.default.header_factory("comments", value))
 
 
 def _from_base64(text: bytes) -> bytes:

@@ -12,10 +12,20 @@ from poesia.channels.mail.mime import Leaf, Letter, letters_in
 from poesia.core.body import MAX_DOCUMENT, too_large
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge, Unreadable
-from poesia.core.media import PICTURE_START, SNIFF_SIZE, kind_of
+from poesia.core.media import PICTURE_START, SNIFF_SIZE, TIFF_STARTS, kind_of
 
 MOST_LINKS = 5000
-LINK = re.compile(r"""(?:https?://|\bwww\.)[^\s<>"']{1,2000}""", re.IGNORECASE)
+# A host ends at any punctuation, typographic too; a path at a quote, or in the middle of a Markdown link.
+LINK = re.compile(
+    r"""
+    (?: https?:// (?:[^\s<>"'/\\?\#]{0,2000}@)? | \bwww\. )
+    (?: \[[0-9a-f:.]{2,45}\] | (?:[\w.%-]|[^\x00-\x7f\s«»\u2013-\u2026\u2039\u203a]){1,2000} )
+    (?: [:/?\#] (?:(?!\]\()[^\s<>"'«»“”]){0,2000} )?
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# The start of an address that only names a namespace or a document type.
+STANDARDS_NAME = re.compile(r"""(?:xmlns(?::[\w.-]++)?=["']?|//EN["']\s++["'])https?://(?:www\.)?""")
 AUTHORS_SITE = re.compile(r"@([\w.-]+)")
 BLANK_LINE = re.compile(r"\n[ \t>]*\r?\n")
 BODY_TYPES = ("text/plain", "text/html")
@@ -46,14 +56,15 @@ def _read(letters: list[Letter]) -> Reading:
     authors, first = len(links), letters[0]
     for content in contents:
         if content.kind is not Kind.PICTURE:
-            _add_links(links, replace_entities(content.body.decode(errors="replace")))
+            source = replace_entities(content.body.decode(errors="replace"))
+            _add_links(links, STANDARDS_NAME.sub(" ", source))
     is_advertisement = len(links) > authors and not (first.is_reply or first.is_from_list)
     return Reading(first.subject, contents, list(links), first.is_reply, is_advertisement)
 
 
 def _contents(letter: Letter) -> Iterator[Content]:
     """The subject is read alone, as an inbox shows it, and again at the top of each version of the body."""
-    heading = f"{letter.subject}\n{letter.author.partition('<')[0] if '<' in letter.author else ''}".strip()
+    heading = f"{letter.subject}\n{_name_of(letter.author)}".strip()
     for leaf in letter.leaves:
         is_body = leaf.media_type.startswith(BODY_TYPES)
         kind = kind_of(leaf.media_type, leaf.body[:SNIFF_SIZE])
@@ -61,10 +72,15 @@ def _contents(letter: Letter) -> Iterator[Content]:
             raise too_large()
         if is_body:  # a mail program shows it as text, whatever its first bytes look like
             yield _as_page(heading, leaf)
-        if kind and (not is_body or PICTURE_START.match(leaf.body)):
+        if kind and (not is_body or PICTURE_START.match(leaf.body) or leaf.body.startswith(TIFF_STARTS)):
             yield Content(kind, "", leaf.media_type, leaf.body)
     if heading:
         yield Content(Kind.TEXT, "", "text/plain; charset=utf-8", heading.encode(errors="replace"))
+
+
+def _name_of(author: str) -> str:
+    """It is written `Name <address>` or `address (Name)`."""
+    return re.sub("<[^<>]*>", "", author) if "<" in author else author.partition("(")[2].removesuffix(")")
 
 
 def _as_page(heading: str, leaf: Leaf) -> Content:
@@ -86,7 +102,7 @@ def _as_markup(text: str) -> str:
 
 def _add_links(links: dict[str, None], text: str) -> dict[str, None]:
     for found in LINK.finditer(text):
-        link = found[0].rstrip(".,;:!?)]")
+        link = found[0].rstrip(".,;:!?)]*")
         links[f"http://{link}" if link[:3].lower() == "www" else link] = None
         if len(links) > MOST_LINKS:
             raise TooLarge(f"it has more than {MOST_LINKS:,} links")

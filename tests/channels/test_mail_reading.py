@@ -13,6 +13,7 @@ from poesia.channels.mail.judging import for_text_of
 from poesia.channels.mail.mime import DEEPEST, LONGEST_FIELD, MOST_LINES, MOST_PARTS, letters_in
 from poesia.channels.mail.reading import MOST_LINKS, read_mail
 from poesia.channels.mail.relay import stamped
+from poesia.core.address import host_of
 from poesia.core.content import Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.policy import Policy
@@ -82,6 +83,11 @@ def encoded(head, body):
         encoded("Content-Type: text/plain; charset=unheard-of", MARK.encode()),
         encoded("Content-Type: text/plain", b"\1" * 500 + MARK.encode()),
         encoded(f"Subject: Homework\r\nSubject: {MARK}", b""),
+        encoded('Content-Type: application/octet-stream; name="=?UTF-8?Q?lecci=C3=B3n.txt?="', MARK.encode()),
+        message(attached=("application/octet-stream", f"<?xml ?><p>{MARK}".encode(), "page.xhtml")),
+        encoded(f"From: a@b.test ({MARK})", b""),
+        encoded(f"From: A <a@b.test> ({MARK})", b""),
+        f"Subject: {MARK}\r\n\r\n".encode("latin-1"),
     ],
     ids=lambda _: "",
 )
@@ -93,6 +99,71 @@ def test_words_are_found_wherever_a_reader_would_see_them(raw):
 def test_a_picture_is_found_whatever_it_claims_to_be(media_type):
     contents = read_mail(bytes(message(attached=(media_type, plain_picture())))).contents
     assert [content.body for content in contents if content.kind is Kind.PICTURE] == [plain_picture()]
+
+
+def kinds_attached(*attached):
+    return [content.kind for content in read_mail(bytes(message(attached=attached))).contents[1:-1]]
+
+
+@pytest.mark.parametrize(
+    ("media_type", "name"),
+    [
+        ("application/applefile", "photo.jpg"),
+        ("application/gzip", "log.txt.gz"),
+        *(("application/octet-stream", f"drawing.{ending}") for ending in ("emf", "wmf", "cdr")),
+        *((f"image/{subtype}", "drawing") for subtype in ("emf", "x-wmf", "x-coreldraw")),
+    ],
+)
+def test_a_file_that_no_filter_reads_is_left_alone(media_type, name):
+    assert kinds_attached(media_type, b"\0\5\26\7" + bytes(99), name) == []
+
+
+@pytest.mark.parametrize(
+    ("media_type", "name"),
+    [
+        *(("application/octet-stream", f"a.{ending}") for ending in ("CR2", "dng", "arw", "nef", "orf")),
+        *((f"image/x-{subtype}", "a") for subtype in ("olympus-orf", "pentax-pef", "dcraw", "adobe-dng")),
+        ("image/tiff", "a.nef"),
+    ],
+)
+def test_a_cameras_raw_file_is_not_taken_for_tiff(media_type, name):
+    assert kinds_attached(media_type, b"II*\0" + bytes(99), name) == []
+    assert kinds_attached(media_type, plain_picture(), name) == [Kind.PICTURE]
+
+
+@pytest.mark.parametrize("media_type", ["image/tiff", "application/octet-stream", "text/plain"])
+@pytest.mark.parametrize("name", ["scan.tif", "scan.txt", "scan"])
+def test_tiff_is_read(media_type, name):
+    assert Kind.PICTURE in kinds_attached(media_type, plain_picture(format="TIFF"), name)
+
+
+@pytest.mark.parametrize(
+    ("text", "host"),
+    [
+        ("«http://bad.test»", "bad.test"),
+        ("“www.bad.test”", "www.bad.test"),
+        ("*www.bad.test*", "www.bad.test"),
+        ("www.bad.test[1]", "www.bad.test"),
+        ("[www.bad.test](http://www.bad.test)", "www.bad.test"),
+        ("[www.outside.test/a](http://bad.test)", "bad.test"),
+        ("http://good.test*@bad.test:81/", "bad.test"),
+        ("http://b\xadad.test/", "bad.test"),
+        ("http://[2001:db8::1]/", "2001:db8::1"),
+        ('xmlns="http://bad.test"', "bad.test"),
+    ],
+)
+def test_a_link_ends_where_a_reader_would_end_it(text, host):
+    hosts = set(map(host_of, read_mail(bytes(message(text))).links))
+    assert hosts - {"outside.test", "www.outside.test"} == {host}
+
+
+def test_the_names_of_standards_are_not_links():
+    outlook = """<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.0 Strict//EN"
+        "http://www.w3.org/TR/xhtml1/DTD/xhtml1-strict.dtd">
+        <html xmlns:m="http://schemas.microsoft.com/office/2004/12/omml"
+        xmlns="http://www.w3.org/TR/REC-html40"><p>Hello"""
+    reading = read_mail(bytes(message(html=outlook)))
+    assert (reading.links, reading.is_advertisement) == (["http://outside.test/"], False)
 
 
 def test_links_are_found_in_text_and_markup():
