@@ -12,23 +12,24 @@ from w3lib.encoding import html_to_unicode
 
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge
-from poesia.filters.reading.json_prose import prose_in
+from poesia.filters.reading.json_prose import prose_in, react_rows_as_json
 from poesia.filters.reading.nesting import refuse_deep_nesting
 from poesia.filters.reading.visible_text import blocks_of_text
 
 MAX_EMBEDDING = 8  # documents inside srcdoc frames inside documents
 DESCRIPTIONS = re.compile(r"((og|twitter|dc)[:.])?(title|description|keywords)")
-SHOWN_ATTRIBUTES = {
-    "alt": "[alt]",
-    "title": "[title]:not(link)",
-    "placeholder": "[placeholder]",
-    "value": "input[value]:not([type=hidden i], [type=checkbox i], [type=radio i])",
+SHOWN_ATTRIBUTES = {  # each selector is a pass over the page
+    "[alt]": ["alt"],
+    "[title]:not(link)": ["title"],
+    "[placeholder], [label]:is(option, optgroup)": ["placeholder", "label"],
+    "input[value]:not([type=hidden i], [type=checkbox i], [type=radio i])": ["value"],
 }
 TEMPLATE_TAG = re.compile(r"<(/?)template\b", re.IGNORECASE)
 XML_TYPE = re.compile(r"[/+]xml", re.IGNORECASE)
 XML_EMPTY_TAG = re.compile(r"<([a-zA-Z][\w:.-]*+)([^<>]*)/>")
 XML_ENTITY = re.compile(r"""<!ENTITY\s++\S++\s++(?:"([^"]*+)|'([^']*+))""")
-XML_CDATA_MARK = re.compile(r"<!\[CDATA\[|\]\]>")
+XML_CDATA = re.compile(r"<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)(?:\]\]>)?")
+HIDING_TAGS = {"<script": "/script>", "<style": "/style>", "<!--": "-->"}
 
 
 @dataclass
@@ -54,12 +55,12 @@ class Page:
         if depth > MAX_EMBEDDING:
             raise TooLarge(f"its frames are nested more than {MAX_EMBEDDING} deep")
         root = _parse(markup)
+        self.metas += (metas := _metas(root))
         self._note_references(root)
         framed = [self._read(inner, depth + 1) for inner in _attributes(root, "iframe[srcdoc]", "srcdoc")]
-        return list(itertools.chain(blocks_of_text(root), _asides(root), *framed))
+        return list(itertools.chain(blocks_of_text(root), _asides(root, metas), *framed))
 
     def _note_references(self, root: LexborNode) -> None:
-        self.metas += _metas(root)
         self.links += _attributes(root, "a[href], area[href]", "href")
         self.frames += _attributes(root, "iframe[src], frame[src]", "src")
         self.scripts += [script.text() for script in root.css("script:not([src])")]
@@ -73,7 +74,8 @@ def read_page(content: Content) -> Page:
     if content.kind is Kind.TEXT:
         page.add_text(source.splitlines())
     elif content.kind is Kind.DATA:
-        page.add_markup(prose_in(source))
+        is_react = "text/x-component" in content.media_type.lower()
+        page.add_markup(prose_in(react_rows_as_json(content.body) if is_react else source))
     else:
         page.add_markup(_as_html(source) if XML_TYPE.search(content.media_type) else source)
     return page
@@ -91,11 +93,20 @@ def _parse(markup: str) -> LexborNode:
 def _as_html(xml: str) -> str:
     """Read as HTML, `<script/>` would swallow the rest of the page, and CDATA would be a comment."""
     entities = "".join(f"<p>{html.escape(one or other)}</p>" for one, other in XML_ENTITY.findall(xml))
-    return entities + XML_EMPTY_TAG.sub(r"<\1\2></\1>", XML_CDATA_MARK.sub("", xml))
+    return entities + XML_EMPTY_TAG.sub(r"<\1\2></\1>", XML_CDATA.sub(_unwrapped, xml))
 
 
-def _attributes(root: LexborNode, selector: str, name: str) -> list[str]:
-    return [value for node in root.css(selector) if (value := node.attrs.get(name))]
+def _unwrapped(cdata: re.Match[str]) -> str:
+    """Feeds keep HTML there, but also text in which a tag is only mentioned, and so never closed."""
+    text, lowered = cdata[1], cdata[1].lower()
+    for opening, closing in HIDING_TAGS.items():
+        if lowered.rfind(opening) > lowered.rfind(closing):
+            text = re.sub(opening, html.escape(opening), text, flags=re.IGNORECASE)
+    return text
+
+
+def _attributes(root: LexborNode, selector: str, *names: str) -> list[str]:
+    return [value for node in root.css(selector) for name in names if (value := node.attrs.get(name))]
 
 
 def _metas(root: LexborNode) -> list[tuple[str, str]]:
@@ -106,9 +117,9 @@ def _metas(root: LexborNode) -> list[tuple[str, str]]:
     ]
 
 
-def _asides(root: LexborNode) -> list[str]:
+def _asides(root: LexborNode, metas: list[tuple[str, str]]) -> list[str]:
     """Text that is shown in search results, in tooltips, in form fields, or in place of a picture."""
-    asides = [content for name, content in _metas(root) if DESCRIPTIONS.fullmatch(name)]
-    for name, selector in SHOWN_ATTRIBUTES.items():
-        asides += _attributes(root, selector, name)
+    asides = [content for name, content in metas if DESCRIPTIONS.fullmatch(name)]
+    for selector, names in SHOWN_ATTRIBUTES.items():
+        asides += _attributes(root, selector, *names)
     return list(dict.fromkeys(asides))

@@ -22,6 +22,8 @@ def lines(source, kind=Kind.PAGE):
         '<meta name="Description" content="two words">',
         '<meta property="og:description" content="two words">',
         '<img alt="two words">',
+        '<select><option value="unseen" label="two words"></select>',
+        '<select><optgroup label="two words"></select>',
         "<p>t<b>w</b>o\n  wo<span>rd</span>s",
         "<p>two wo<!-- -->rds",
         "<a>two</a><a>words</a>",
@@ -80,6 +82,34 @@ def test_a_short_post_is_prose(post):
 
 def test_a_string_that_is_cut_off_is_read():
     assert lines('{"text": "some \\"quoted\\" words and', Kind.DATA) == ['some "quoted" words and']
+
+
+@pytest.mark.parametrize(
+    "text", ["[[Paris]] is the capital of France", '[[1984]] is a "very well known" book']
+)
+def test_wiki_links_are_not_taken_for_json(text):
+    nested = json.dumps([[None, 1, "prose within a string"]])
+    assert lines(json.dumps([text, nested]), Kind.DATA) == [text, "prose within a string"]
+
+
+def test_reacts_long_strings_are_read():
+    first, second = 'Un été, 5" de pluie\net 1:T2, puis rien', "<p>the second article</p>"
+    rows = "".join(f"{n}:T{len(text.encode()):x},{text}" for n, text in enumerate([first, second]))
+    body = f'a:["before the 2:Tfff, long rows"]\nb:o2,"\0{rows}:HL["/a.css"]\nc:["after the long rows"]\n'
+    assert read_page(Content(Kind.DATA, "", "text/x-component", body.encode())).text.splitlines() == [
+        "before the 2:Tfff, long rows",
+        *first.splitlines(),
+        "the second article",
+        "after the long rows",
+    ]
+
+
+@pytest.mark.parametrize("tag", ["<script>", "<style>", "<!--"])
+def test_cdata_hides_nothing_after_it(tag):
+    items = [f"Use the {tag} tag", "<p>next <b>item</b><script>unseen</script>"]
+    feed = "".join(f"<item><description><![CDATA[{item}]]></description></item>" for item in items)
+    page = read_page(Content(Kind.PAGE, "", "application/rss+xml", feed.encode()))
+    assert page.text.splitlines() == [items[0], "next item"]
 
 
 def test_xml_entities_are_read():
