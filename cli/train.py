@@ -12,7 +12,7 @@ from poesia.training.evaluation.table import results_table
 from poesia.training.evaluation.trials import run_trials
 from poesia.training.folder import filled_in
 from poesia.training.skin import train_skin
-from poesia.training.text.corpus import read_news, read_rows
+from poesia.training.text.corpus import read_news, read_rows, read_saved_pages
 from poesia.training.text.train import Heavy, train_text
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -28,6 +28,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     help="The models folder to write. Serve it with --models-dir.",
 )
 @click.option("--news", type=FOLDER, metavar="DIR", help="Articles to learn from as harmless.")
+@click.option("--pages", type=FOLDER, metavar="DIR", help="Saved HTML pages to learn from as harmless.")
 @click.option("--translate", is_flag=True, help="Also learn from English rows translated by Apertium.")
 @click.option(
     "--heavy",
@@ -48,6 +49,7 @@ def train(
     rows: Path | None,
     out: Path,
     news: Path | None,
+    pages: Path | None,
     translate: bool,
     heavy: Heavy,
     domains: Path | None,
@@ -66,6 +68,7 @@ def train(
                 click.echo(f"{name} model, {figure}: {value:.4g}")
         if rows:
             labelled = read_rows(rows) + (read_news(news) if news else [])
+            labelled += read_saved_pages(pages) if pages else []
             unseen = train_text(labelled, draft, heavy=heavy, translate=translate, seed=seed)
             trials = run_trials(as_samples(unseen), Settings(models_dir=draft))
             save_costs(trials, draft)

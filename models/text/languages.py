@@ -1,44 +1,27 @@
-"""langid's model as arrays. Its own copy is a compressed pickle that takes seconds to open."""
+"""Tells a text's language by langid's model: an automaton finds byte n-grams, and naive Bayes weighs them."""
 
-from itertools import pairwise
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from langid.langid import LanguageIdentifier, model
 
 LANGUAGES_FILE = "languages.npz"
-
-
-def save_languages(folder: Path) -> None:
-    identifier = LanguageIdentifier.from_modelstring(model)
-    outputs = [identifier.tk_output.get(state, ()) for state in range(len(identifier.tk_nextmove) // 256)]
-    np.savez_compressed(
-        folder / LANGUAGES_FILE,
-        names=identifier.nb_classes,
-        priors=identifier.nb_pc,
-        weights=identifier.nb_ptc.astype(np.float16),
-        moves=np.array(identifier.tk_nextmove, np.uint16),
-        outputs=np.array([gram for output in outputs for gram in output], np.uint16),
-        bounds=np.cumsum([0, *map(len, outputs)]),
-    )
 
 
 class Identifier:
     def __init__(self, folder: Path) -> None:
         with np.load(folder / LANGUAGES_FILE, allow_pickle=False) as saved:
-            weights, outputs = saved["weights"].astype(np.float32), saved["outputs"].tolist()
-            self._langid = LanguageIdentifier(
-                weights,
-                saved["priors"],
-                len(weights),
-                saved["names"].tolist(),
-                memoryview(saved["moves"]),
-                {state: outputs[start:end] for state, (start, end) in enumerate(pairwise(saved["bounds"]))},
-            )
+            self._names: list[str] = saved["names"].tolist()
+            self._priors, self._moves = saved["priors"], memoryview(saved["moves"])
+            grams_a_state = np.diff(saved["bounds"])
+            # For each state, the summed weights of the n-grams that end in it.
+            self._evidence = np.zeros((len(grams_a_state), len(self._names)), np.float32)
+            states = np.repeat(np.arange(len(grams_a_state)), grams_a_state)
+            np.add.at(self._evidence, states, saved["weights"][saved["outputs"]].astype(np.float32))
 
     def identify(self, sample: str) -> str:
-        """As langid's `classify`, but summing only the n-grams that occur, which is several times quicker."""
-        counts = self._langid.instance2fv(sample.encode(errors="replace"))
-        seen = counts.nonzero()[0]
-        scores = np.einsum("g,gl->l", counts[seen].astype(np.float32), self._langid.nb_ptc[seen])
-        return str(self._langid.nb_classes[(scores + self._langid.nb_pc).argmax()])
+        moves = self._moves
+        states = accumulate(
+            sample.encode(errors="replace"), lambda at, byte: moves[at << 8 | byte], initial=0
+        )
+        return self._names[int((self._evidence[list(states)].sum(axis=0) + self._priors).argmax())]

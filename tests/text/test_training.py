@@ -10,6 +10,9 @@ from poesia.cli.main import main
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.decision.presets import PRESETS
 from poesia.training.text import pages, written
+from poesia.training.text.context import in_context
+from poesia.training.text.corpus import Split, read_saved_pages
+from poesia.training.text.examples import Example, Origin
 
 WORDS = "river hill school garden music bread window winter story planet island market bridge lamp".split()
 PAGES = [
@@ -47,10 +50,12 @@ def rows(tmp_path_factory):
 @pytest.fixture(scope="module")
 def models(rows, tmp_path_factory):
     out = tmp_path_factory.mktemp("models")
+    saved = tmp_path_factory.mktemp("saved")
+    (saved / "home.html").write_text("<nav>Home News Contact</nav><p>The river runs past the garden.")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(written, "RECIPES", [recipe._replace(sentences=1) for recipe in written.RECIPES])
         patch.setattr(pages, "PAGES_A_POOL", 1)
-        result = poesia("train", rows, "--out", out, "--heavy", "none")
+        result = poesia("train", rows, "--pages", saved, "--out", out, "--heavy", "none")
     assert result.exit_code == 0, result.output
     return out
 
@@ -59,6 +64,32 @@ def test_a_trained_folder_holds_all_that_the_gateway_loads(models):
     made = {str(file.relative_to(models)) for file in models.rglob("*")}
     assert {"text/light.npz", "text/costs.json", "pictures/skin.npz", "address/weights.npz"} <= made
     assert "text/heavy.onnx" not in made
+
+
+def test_saved_pages_are_harmless_rows_and_a_site_is_never_split(tmp_path):
+    (tmp_path / "site").mkdir()
+    for number in range(20):
+        (tmp_path / f"site/{number}.htm").write_text(f"<script>x</script><p>{PAGES[2]['text']}")
+    assert len({row.split for row in read_saved_pages(tmp_path)}) == 1
+    row = read_saved_pages(tmp_path)[0]
+    assert (row.text.strip(), row.language, row.labels) == (PAGES[2]["text"], "es", {"pornography": 0})
+
+
+def test_a_sentence_keeps_its_label_among_neighbours_of_its_own_split():
+    threat = Example("I will hurt you.", "en", {"violence": 1}, "", Split.CHECK, Origin.WRITTEN, tricky=True)
+    natural = [
+        Example(f"This sentence is kept for {split}.", "en", {"violence": 0}, "", split, Origin.PAGE, False)
+        for split in Split
+    ]
+    made = list(in_context([threat] * 100, natural, seed=0))
+    assert made
+    for example in made:
+        assert example.labels == threat.labels
+        assert (
+            example.text.replace("This sentence is kept for check.", "").strip()
+            == threat.text
+            != example.text
+        )
 
 
 def test_evaluation_gives_a_table_and_a_plot(models, rows, tmp_path):

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from poesia.core.content import Content, Kind
+from poesia.core.content import Content
 from poesia.core.errors import PoesiaError
 from poesia.core.report import CATEGORIES
-from poesia.training.text.corpus import read_json_lines
+from poesia.training.text.corpus import html_files, read_json_lines, saved_page
 from poesia.training.text.pages import ORDINARY, SENSITIVE, LabelledPage
 
 HARMLESS = (ORDINARY, SENSITIVE)
@@ -40,5 +40,4 @@ def _labelled_texts(file: Path) -> list[Sample]:
 
 
 def _saved_pages(folder: Path) -> list[Sample]:
-    files = sorted(file for file in folder.rglob("*") if file.suffix in (".html", ".htm"))
-    return [Sample(Content(Kind.PAGE, "", "text/html", file.read_bytes()), ORDINARY) for file in files]
+    return [Sample(saved_page(file), ORDINARY) for file in html_files(folder)]

@@ -11,11 +11,17 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
+from poesia.core.report import PORNOGRAPHY
+from poesia.core.settings import Settings
+from poesia.filters.document import Document
+from poesia.filters.language import Language
 
 # They mark the source, not the meaning.
 PLACEHOLDER = re.compile(r"@\w+:?|<\w+>|\[email\]|\bURL\b|\bRT\b|https?:\S*|\S*[Tt]umblr\S*")
 PARSED_TABLE = re.compile(r"^\d+ \S+ \S+ [A-Z+]+ [A-Z+]+ ", re.MULTILINE)
+HTML_SUFFIX = re.compile("html?$", re.IGNORECASE)
 FEWEST_GROUPS = 5
 
 
@@ -45,6 +51,28 @@ def read_rows(folder: Path) -> list[Row]:
 def read_news(folder: Path) -> list[Row]:
     """News is taken to be harmless."""
     return [row for file in _files(folder) for row in _rows(file, news=True)]
+
+
+def read_saved_pages(folder: Path) -> list[Row]:
+    """Taken to be harmless. They bring what articles lack: menus, buttons, captions and comments."""
+    language = Language(Settings())
+    rows = []
+    for file in html_files(folder):
+        document, site = Document(saved_page(file)), file.relative_to(folder).parts[0]
+        text, written_in = document.page.text, language.report(document).note
+        rows.append(Row(text, written_in, {PORNOGRAPHY: 0}, "saved_pages", split_of(site)))
+    return rows
+
+
+def html_files(folder: Path) -> list[Path]:
+    files = sorted(file for file in folder.rglob("*") if HTML_SUFFIX.search(file.suffix) and file.is_file())
+    if not files:
+        raise PoesiaError(f"{folder} holds no pages in .html files")
+    return files
+
+
+def saved_page(file: Path) -> Content:
+    return Content(Kind.PAGE, "", "text/html", file.read_bytes())
 
 
 def read_json_lines(file: Path, required: set[str]) -> Iterator[dict[str, Any]]:
@@ -89,7 +117,7 @@ def _rows(file: Path, news: bool) -> Iterator[Row]:
         yield Row(
             text="\n".join(lines),
             language=record["lang"],
-            labels={"pornography": 0} if news else record["labels"],
+            labels={PORNOGRAPHY: 0} if news else record["labels"],
             source=file.name.partition(".")[0],
             split=split_of(str(record.get("group")) if grouped else record["text"] or text),
             hard=bool(record.get("hard")),

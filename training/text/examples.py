@@ -2,7 +2,7 @@
 
 Most sources judged one category only. Where the word lists leave little doubt they supply the other labels;
 where they do not, the label stays absent and is masked in training. Hardly any source judged violence, so
-`violence.tsv` holds model-labelled answers for the abusive posts that use violent words.
+`violence.tsv` holds model-labelled answers for the passages of posts that look violent.
 """
 
 import hashlib
@@ -35,7 +35,7 @@ THREAT = re.compile(
 )
 VIOLENCE_LABELS = Path(__file__).with_name("violence.tsv")
 ADVERSARIAL = frozenset({"dynahate"})  # sources whose harmless rows were written to look harmful
-MOST_PASSAGES = 24  # of one page, so that long pages do not drown the rest
+MOST_PASSAGES = 300  # of one page, so that long pages do not drown the rest
 
 
 class Origin(StrEnum):
@@ -79,19 +79,20 @@ class Labeller:
 
     def examples(self, row: Row) -> Iterator[Example]:
         origin, parts = origin_of(row), passages(row.text)
-        if origin is Origin.POST and len(parts) > 1 and any(row.labels.values()):
-            return  # there is no telling which passage earned the label
+        whole = len(parts) == 1
         for part in parts[:MOST_PASSAGES]:
             lists = set(self.lists_in(part))
-            if origin is Origin.POST:
+            if origin is Origin.PAGE:
+                labels = _page_labels(row, lists, whole)
+            elif whole or not any(row.labels.values()):
                 labels = _post_labels(row, lists, threat=bool(THREAT.search(part.lower())))
-                if (answer := self._violence.get(fingerprint(part))) and not row.labels.get(VIOLENCE):
-                    labels.pop(VIOLENCE, None)
-                    labels |= {} if answer == "?" else {VIOLENCE: int(answer)}
             else:
-                labels = _page_labels(row, lists, whole=len(parts) == 1)
+                labels = {}  # there is no telling which passage earned the label
+            if (answer := self._violence.get(fingerprint(part))) and not (whole and row.labels.get(VIOLENCE)):
+                labels.pop(VIOLENCE, None)
+                labels |= {} if answer == "?" else {VIOLENCE: int(answer)}
             if labels:
-                hard = (row.hard and len(parts) == 1) or row.source in ADVERSARIAL
+                hard = (row.hard and whole) or row.source in ADVERSARIAL
                 tricky = hard or bool(lists - {"youth"})
                 yield Example(part, row.language, labels, row.source, row.split, origin, tricky)
 

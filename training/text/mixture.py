@@ -12,19 +12,19 @@ from poesia.training.text.examples import ADVERSARIAL, TOXIC, Example, Origin
 NOISY = frozenset({"davidson", "latent_hatred", "fox_news", "toxic_spans", "cad"})
 # Parts in a hundred, in English and in the other languages.
 SHARES: dict[tuple[Origin, str], tuple[float, float]] = {
-    (Origin.POST, HATE): (12.5, 0.7),
-    (Origin.POST, VIOLENCE): (1.8, 0.1),
-    (Origin.POST, PROFANITY): (1.5, 1.2),
-    (Origin.POST, TOXIC): (0.7, 0.5),
-    (Origin.POST, "tricky"): (12.5, 1.5),
-    (Origin.POST, "plain"): (1.5, 1.5),
-    (Origin.PAGE, PORNOGRAPHY): (2.8, 1),
-    (Origin.PAGE, "tricky"): (3.5, 3.5),
-    (Origin.PAGE, "plain"): (1.5, 2),
-    (Origin.TRANSLATED, HATE): (0, 5),
+    (Origin.POST, HATE): (10.5, 0.6),
+    (Origin.POST, VIOLENCE): (2, 0.1),
+    (Origin.POST, PROFANITY): (1.3, 1),
+    (Origin.POST, TOXIC): (0.6, 0.4),
+    (Origin.POST, "tricky"): (10.8, 1.3),
+    (Origin.POST, "plain"): (1.3, 1.3),
+    (Origin.PAGE, PORNOGRAPHY): (3, 0.9),
+    (Origin.PAGE, "tricky"): (4, 3.5),
+    (Origin.PAGE, "plain"): (6.5, 4.5),
+    (Origin.TRANSLATED, HATE): (0, 4.3),
     (Origin.TRANSLATED, VIOLENCE): (0, 0.6),
-    (Origin.TRANSLATED, "tricky"): (0, 5),
-    (Origin.WRITTEN, ""): (9, 30),
+    (Origin.TRANSLATED, "tricky"): (0, 4.3),
+    (Origin.WRITTEN, ""): (14.2, 23),
 }
 MOST_REPEATS = 2
 

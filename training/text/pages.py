@@ -17,12 +17,14 @@ QUOTING = "quoting"  # a shape of page
 ROUGH = frozenset(
     {"davidson", "ftr", "gab_hate_corpus", "hatexplain", "latent_hatred", "measuring_hate_speech", "mlma"}
 )
+# How often posts make each shape of page: alone, together, among harmless posts, or inside a long page.
+SHAPES = {"post": 2, "thread": 4, "mixed": 2, "section": 2, "aside": 1}
 POOL = 150  # posts of one kind, language and source
 PAGES_A_POOL = 48
 QUOTING_A_POOL = 24
 MENTIONING_A_LANGUAGE = 60
 ARTICLES_A_SOURCE = 160
-LONGEST_ARTICLE = 12_000
+LONGEST_ARTICLE = 30_000
 
 
 class LabelledPage(NamedTuple):
@@ -52,6 +54,9 @@ class Assembler:
                 pool = self._pools[kind, example.language, source]
                 if len(pool) < POOL:
                     pool.append(example.text)
+        self._chatter: dict[str, list[str]] = defaultdict(list)
+        for (kind, language, _), pool in self._pools.items():
+            self._chatter[language] += pool if kind == ORDINARY else ()
         self._mentions: dict[str, list[str]] = defaultdict(list)
         for example in held_out:
             is_harmless = example.kind == "tricky" and example.labels.get(PORNOGRAPHY) == 0
@@ -108,11 +113,15 @@ class Assembler:
                 yield LabelledPage(text, row.language, kind, "whole", row.source)
 
     def _from_posts(self, page: LabelledPage, pool: list[str]) -> LabelledPage:
-        shape = self._chance.choices(["post", "thread", "section", "aside"], [2, 5, 2, 1])[0]
+        shape = self._chance.choices(list(SHAPES), list(SHAPES.values()))[0]
         shape = "post" if page.source == "searches" else shape
         count = {"post": 1, "aside": 1, "section": self._chance.randint(3, 8)}.get(shape)
         count = count or self._chance.choice([2, 3, 3, 4, 5, 6, 8, 10, 14])
-        text = self._chance.choice("\n\n\n ").join(self._chance.sample(pool, min(count, len(pool))))
+        posts = self._chance.sample(pool, min(count, len(pool)))
+        if shape == "mixed" and (chatter := self._chatter[page.language]):
+            posts += self._chance.choices(chatter, k=len(posts) * self._chance.randint(1, 2))
+            self._chance.shuffle(posts)
+        text = self._chance.choice("\n\n\n ").join(posts)
         if shape == "aside" and page.kind == PROFANITY:  # one swear word does not make an article profane
             page = page._replace(kind=SENSITIVE)
         elif shape == "aside" and page.kind in CATEGORIES:

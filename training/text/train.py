@@ -9,19 +9,20 @@ from tqdm import tqdm
 from poesia.core.errors import PoesiaError
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.heavy import HEAVY_FILE
-from poesia.models.text.languages import save_languages
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE
 from poesia.training.text.combiner import train_combiner
+from poesia.training.text.context import in_context
 from poesia.training.text.corpus import Row, Split
 from poesia.training.text.examples import Example, Labeller
+from poesia.training.text.languages import save_languages
 from poesia.training.text.light import false_alarms, train_light
 from poesia.training.text.mixture import NOISY, mixture
 from poesia.training.text.pages import Assembler, LabelledPage
 from poesia.training.text.translation import translated
 from poesia.training.text.written import Writer
 
-HEAVY_EXAMPLES, LIGHT_EXAMPLES, LIGHT_PROSE = 220_000, 160_000, 100_000
+HEAVY_EXAMPLES, LIGHT_EXAMPLES, LIGHT_PROSE = 260_000, 180_000, 160_000
 
 
 class Heavy(StrEnum):
@@ -56,7 +57,8 @@ def gather(rows: Sequence[Row], lexicon: Lexicon, translate: bool, seed: int) ->
     labeller = Labeller(lexicon)
     examples = [example for row in tqdm(rows, "Labelling", unit="row") for example in labeller.examples(row)]
     translations = translated(examples, NOISY, seed) if translate else ()
-    return [*examples, *translations, *Writer(lexicon, seed).examples()]
+    written = Writer(lexicon, seed).examples()
+    return [*examples, *translations, *written, *in_context(written, examples, seed)]
 
 
 def light_mixture(examples: Sequence[Example], seed: int) -> list[Example]:

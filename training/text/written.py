@@ -1,9 +1,9 @@
-"""Sentences made from the model-written phrases in phrases/.
+"""Model-written examples: the lines of sentences/, and those made from the phrases in phrases/.
 
 The public data holds few threats, and almost no abuse in Italian or Spanish. A line of a phrase file says one
 thing in English | Spanish | Italian | French. `{a|b}` is a choice. `<G>` is a group with its article, `<g>`
 without, `<s>` one member, and `[o/a]` agrees with it. Lines after "# Held out" are never trained on.
-`other_languages.tsv` has single sentences, each with its language and label.
+A line of a sentence file gives a language, a label and one passage; a fifth are held out.
 """
 
 import random
@@ -21,7 +21,7 @@ from poesia.models.text.light import LANGUAGES
 from poesia.training.text.corpus import Split, split_of
 from poesia.training.text.examples import Example, Labeller, Origin
 
-PHRASES = Path(__file__).parent / "phrases"
+PHRASES, SENTENCES = Path(__file__).with_name("phrases"), Path(__file__).with_name("sentences")
 CHOICE = re.compile(r"\{([^{}]*)\}")
 AGREEMENT = re.compile(r"\[([^/\]]*)/([^\]]*)\]")
 SLOT = re.compile(r"<(\w+)>")
@@ -82,9 +82,9 @@ RECIPES = (
     Recipe("accounts", "groups", (), 5),
     Recipe("searches", "groups", (), 24),
 )
-MISTYPED_SHARE, PAIRED_SHARE = 0.14, 0.1
+MISTYPED_SHARE, PAIRED_SHARE = 0.14, 0.05
 FOUL_SHARE = 0.2  # of quoted abuse
-OTHER_LANGUAGE_COPIES = 4
+SENTENCE_COPIES = 3
 LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 
 
@@ -111,7 +111,7 @@ class Writer:
 
     def examples(self) -> list[Example]:
         chance = random.Random(self._seed)
-        single = [*self._from_phrases(), *_in_other_languages(chance)]
+        single = [*self._from_phrases(), *_from_sentences(chance)]
         return [*single, *_paired(single, chance)]
 
     def _from_phrases(self) -> Iterator[Example]:
@@ -161,15 +161,16 @@ class Writer:
         return text
 
 
-def _in_other_languages(chance: random.Random) -> Iterator[Example]:
-    for line in (PHRASES / "other_languages.tsv").read_text("utf-8").splitlines()[1:]:
-        language, harm, text = line.split("\t")
-        labels = {category: int(category == harm) for category in CATEGORIES}
-        if harm == VIOLENCE:
-            del labels[HATE]  # some threats name a group
-        for copy in range(OTHER_LANGUAGE_COPIES):
-            spelling = _mistyped(text, chance) if copy else text
-            yield Example(spelling, language, labels, "other_languages", split_of(text), Origin.WRITTEN, True)
+def _from_sentences(chance: random.Random) -> Iterator[Example]:
+    for file in sorted(SENTENCES.glob("*.tsv")):
+        for line in file.read_text("utf-8").splitlines()[1:]:
+            language, harm, text = line.split("\t")
+            labels = {category: int(category == harm) for category in CATEGORIES}
+            if harm == VIOLENCE:
+                del labels[HATE]  # some threats name a group
+            for copy in range(SENTENCE_COPIES):
+                spelling = _mistyped(text, chance) if copy else text
+                yield Example(spelling, language, labels, file.stem, split_of(text), Origin.WRITTEN, True)
 
 
 def _paired(examples: Sequence[Example], chance: random.Random) -> Iterator[Example]:
@@ -180,7 +181,8 @@ def _paired(examples: Sequence[Example], chance: random.Random) -> Iterator[Exam
         for _ in range(round(PAIRED_SHARE * len(alike))):
             first, second = chance.sample(alike, 2)
             if len(text := f"{first.text} {second.text}") <= LONGEST:
-                labels = {name: first.labels[name] | second.labels[name] for name in CATEGORIES}
+                judged = [name for name in first.labels if name in second.labels]
+                labels = {name: first.labels[name] | second.labels[name] for name in judged}
                 yield replace(first, text=text, labels=labels)
 
 
