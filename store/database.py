@@ -3,7 +3,6 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
@@ -87,16 +86,13 @@ class Database:
 
     def _upgrade(self) -> None:
         # Imported here, as the proxy's processes never migrate.
-        from alembic import command, config, util
+        from alembic import util
 
-        plan = config.Config()
-        plan.set_main_option(
-            "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
-        )
+        from poesia.store.migrations import migrate
+
         with self.write() as connection:
-            plan.attributes["connection"] = connection
             try:
-                command.upgrade(plan, "head")
+                migrate(connection, "head")
             except util.CommandError as error:
                 raise PoesiaError("The database was written by a later release: upgrade POESIA") from error
 

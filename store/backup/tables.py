@@ -8,13 +8,12 @@ import base64
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import batched
-from pathlib import Path
 
 import sqlalchemy as sa
-from alembic import command, config, migration, script
+from alembic import migration, script
 from sqlalchemy.dialects.postgresql import REGCLASS
 
-from poesia.store import migrations
+from poesia.store.migrations import SCRIPTS, migrate
 
 
 def schema_revision(connection: sa.Connection) -> str | None:
@@ -22,13 +21,7 @@ def schema_revision(connection: sa.Connection) -> str | None:
 
 
 def is_known(revision: str) -> bool:
-    return any(each.revision == revision for each in script.ScriptDirectory(_scripts()).walk_revisions())
-
-
-def migrate(connection: sa.Connection, revision: str) -> None:
-    plan = config.Config(attributes={"connection": connection})
-    plan.set_main_option("script_location", _scripts().replace("%", "%%"))
-    command.upgrade(plan, revision)
+    return any(each.revision == revision for each in script.ScriptDirectory(SCRIPTS).walk_revisions())
 
 
 def own_tables(connection: sa.Connection, revision: str) -> list[sa.Table]:
@@ -118,7 +111,3 @@ def _sequence(table: sa.Table) -> sa.ColumnElement[object]:
 def _rows_at_once(table: sa.Table) -> int:
     """A row with bytes in it may be a whole mail."""
     return 1 if any(isinstance(column.type, sa.LargeBinary) for column in table.c) else 500
-
-
-def _scripts() -> str:
-    return str(Path(migrations.__file__).parent)
