@@ -9,6 +9,9 @@ from poesia.core.networks import ip
 from poesia.core.rule import EVERY_SITE, Action, Rule
 from poesia.core.school import Client, Group, School
 
+# A rule's word for "Pupils in no group", since "" there means any group. Typed names are stripped.
+NO_GROUP = " "
+
 
 def group_of(client: Client, school: School) -> Group:
     """A sign-in says more than a device does, and a device more than the narrowest range that holds it."""
@@ -35,7 +38,7 @@ def rules_on_site(url: str, client: Client, group: Group, school: School, now: f
         for site in (*sites_with_www(host), EVERY_SITE)
         for rule in school.rules_by_site.get(site, ())
         if rule.client in ("", *client)
-        and rule.group in ("", group.name)
+        and rule.group in ("", group.name or NO_GROUP)
         and (_same_host(site, host) if rule.page else site != f"www.{host}")
         and rule.in_force(moment)
     ]

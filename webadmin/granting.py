@@ -10,7 +10,7 @@ from poesia.core.address import without_query
 from poesia.core.errors import PoesiaError
 from poesia.core.rule import Action, Rule
 from poesia.core.school import Client, Group, School
-from poesia.decision.rules import for_page, group_of, rules_on_site, strongest
+from poesia.decision.rules import NO_GROUP, for_page, group_of, rules_on_site, strongest
 from poesia.store.rules import add_rules
 from poesia.webadmin.forms import chosen
 from poesia.webadmin.i18n import N_, _
@@ -40,6 +40,8 @@ def holding_rule(school: School, url: str, client: str, group: str) -> Rule | No
 
 def group_of_rule(rule: Rule, school: School) -> str | None:
     """Whose teachers may change it. None for a rule that is everyone's."""
+    if rule.group == NO_GROUP:
+        return ""
     return rule.group or (group_of(Client.named(rule.client), school).name if rule.client else None)
 
 
@@ -65,4 +67,5 @@ def grant(connection: sa.Connection, rules: Sequence[Rule]) -> None:
 
 
 def record_rule(connection: sa.Connection, action: str, rule: Rule) -> None:
-    record(connection, action, rule.site + without_query(rule.page), rule.client, rule.group)
+    group = "" if rule.group == NO_GROUP else rule.group
+    record(connection, action, rule.site + without_query(rule.page), rule.client, group)

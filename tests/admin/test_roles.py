@@ -87,6 +87,18 @@ def test_the_teacher_of_ungrouped_pupils_cannot_allow_for_everyone(admin, pupil,
     assert "Allowed" in teacher.do("/requests", references=reference, answer="allowed")
 
 
+def test_a_rule_for_an_ungrouped_pupil_holds_in_no_other_group(admin, pupil, origin):
+    asked, typed = origin.publish(BAD), origin.publish(BAD)
+    teacher = admin.make_teacher("")
+    teacher.do("/requests", references=ask(pupil, asked), answer="allowed")
+    teacher.do("/sites", sites=f"{typed} ungrouped.test", who="client", client=pupil.address, action="allow")
+    eventually(lambda: pupil.status(asked) == pupil.status(typed) == 200)
+    teacher.do("/sites/remove", rules=rule_ids(teacher, "ungrouped.test"))
+    assert not rule_ids(admin, "ungrouped.test")
+    admin.make_group(pupil)
+    eventually(lambda: pupil.status(asked) == pupil.status(typed) == 403)
+
+
 def test_a_locked_rule_cannot_be_lifted(admin, teacher, group, pupil, origin):
     url = origin.publish(BAD, host="locked.origin.test")
     reference = ask(pupil, url)

@@ -13,6 +13,7 @@ from poesia.core.report import PORNOGRAPHY
 from poesia.core.rule import Action, Rule
 from poesia.core.school import School
 from poesia.decision.policy import NEAR_CERTAIN
+from poesia.decision.rules import NO_GROUP
 from poesia.store.blocks import Block, find_block
 from poesia.store.requests import LONGEST_REASON, Request, RequestStatus, answer, find_request
 from poesia.webadmin.admin import queue
@@ -69,12 +70,12 @@ def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: Scho
 
     def narrowest(asked: Request) -> Rule:
         site, page = host_of(asked.address), page_of(asked.address)
-        return replace(common, site=site, page=page, client=asked.client, group=asked.group)
+        return replace(common, site=site, page=page, client=asked.client, group=asked.group or NO_GROUP)
 
     def as_chosen(asked: Request) -> Rule:
         if who == "group" and not asked.group and not g.account.is_administrator:
             abort(403)  # a rule for no group is a rule for everyone
-        rule = replace(narrowest(asked), client="") if who == "group" else narrowest(asked)
+        rule = replace(narrowest(asked), client="", group=asked.group) if who == "group" else narrowest(asked)
         if where == "page":
             return rule
         return replace(rule, site=queue.site_asked_for(asked), page="", trusted=where == "trusted")

@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from poesia.core.errors import PoesiaError
 from poesia.core.rule import EVERY_SITE, Action, Rule, Schedule
 from poesia.core.school import School
+from poesia.decision.rules import NO_GROUP
 from poesia.store.rules import remove_rules
 from poesia.webadmin.forms import chosen, client_from, done, on_error, shortened, typed
 from poesia.webadmin.granting import (
@@ -117,7 +118,7 @@ def _rule_in_form(school: School) -> Rule:
     if rule.client and not g.account.may_act_on(group):
         raise PoesiaError(_("%(client)s is not in one of your groups.", client=rule.client))
     require_group(group)
-    return replace(rule, group=group)  # so that it ends if the pupil moves to another teacher's group
+    return replace(rule, group=group or NO_GROUP)  # so that it never holds in another teacher's group
 
 
 def _schedule() -> Schedule:
