@@ -1,7 +1,5 @@
 """Finding the sites and pages in whatever was pasted: an address, a mail, cells from a spreadsheet."""
 
-import contextlib
-import csv
 import ipaddress
 import re
 from collections.abc import Iterator
@@ -17,6 +15,8 @@ MOST_ADDRESSES = 2000
 LONGEST_ADDRESS = 2000
 BETWEEN_WORDS = re.compile(r"""[\s"<>“”«»|^]+|\]\(|[,;]+(?=https?://|www\.)""", re.IGNORECASE)
 HAS_PATH = re.compile(r"(\w+://)?[^/,;]+/(?![/,;])")
+BETWEEN_CELLS = (";", ",(?!_|%20)")  # no cell starts as the end of Paris,_Texas does
+ABBREVIATION = re.compile(r"(\.[A-Z]|_(Jr|Sr|Inc|Ltd|Co))$")
 NAMED_SITE = re.compile(r".+\.([a-z]{2,}|xn--[a-z0-9-]+)")
 HOSTS_FILE = re.compile(r"^(0\.0\.0\.0|127\.0\.0\.1)[ \t]+(?=\S+\.\S+$)")
 
@@ -57,11 +57,10 @@ def _lines(text: str) -> list[str]:
     """An address may hold commas, so they divide cells only if most lines have one, and fewer a tab."""
     lines = [line for line in text.splitlines() if line.strip()]
     least = max(1, len(lines) / 2, sum("\t" in line for line in lines))
-    for delimiter in ";,":
-        if sum(delimiter in line for line in lines) > least:
-            with contextlib.suppress(csv.Error):
-                lines = [" ".join(next(csv.reader([line], delimiter=delimiter))) for line in lines]
-                break
+    for delimiter in BETWEEN_CELLS:
+        if sum(bool(re.search(delimiter, line)) for line in lines) > least:
+            lines = [re.sub(f'"([^"]*)"|{delimiter}', r" \1 ", line) for line in lines]
+            break
     return list(filter(None, map(one_line, lines)))
 
 
@@ -69,6 +68,8 @@ def _words(line: str) -> Iterator[str]:
     for word in BETWEEN_WORDS.split(line):
         for part in [word] if HAS_PATH.match(word) else re.split("[,;]", word):
             bare = part[: LONGEST_ADDRESS + 2].lstrip("('‘•").rstrip(".,;:!?'’")
+            if HAS_PATH.match(bare) and ABBREVIATION.search(bare) and f"{bare}." in part:
+                bare += "."
             yield bare[:-1] if bare.endswith(")") and bare.count(")") > bare.count("(") else bare
 
 

@@ -27,6 +27,13 @@ def understood(text):
         ("\ufeff0.0.0.0 a.test\n||b.test^\n*.c.test\u200b", ["a.test", "b.test", "c.test"]),
         ("192.0.2.1:8080 2001:db8::1 bücher.test", ["192.0.2.1", "2001:db8::1", "xn--bcher-kva.test"]),
         ("Our sites\nhttps://a.test/x,Art\nb.test,Maths", ["a.test/x", "b.test"]),
+        (
+            "https://a.test/Paris,_Texas\nhttps://a.test/Washington,_D.C.",
+            ["a.test/Paris,_Texas", "a.test/Washington,_D.C."],
+        ),
+        ('"https://a.test/x,y",Art\nhttps://a.test/z,_Jr.,Art', ["a.test/x,y", "a.test/z,_Jr."]),
+        ("https://a.test/x,Art\nhttps://b.test/y,Maths", ["a.test/x", "b.test/y"]),
+        ("Read https://a.test/Cold_War. Or https://a.test/D.C", ["a.test/Cold_War", "a.test/D.C"]),
         ("https://a.test/@channel", ["a.test/@channel"]),
     ],
 )
