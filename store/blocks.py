@@ -56,28 +56,28 @@ def log_block(connection: sa.Connection, client: str, group: str, url: str, verd
 
 def find_block(connection: sa.Connection, reference: str) -> Block | None:
     row = connection.execute(blocks.select().where(blocks.c.reference == reference)).first()
-    return (
-        Block(row.reference, row.time, row.client, row.group, row.address, unpack_verdict(row.verdict))
-        if row
-        else None
-    )
+    return as_block(row) if row else None
+
+
+def as_block(row: sa.Row[*tuple[Any, ...]]) -> Block:
+    return Block(row.reference, row.time, row.client, row.group, row.address, unpack_verdict(row.verdict))
 
 
 def search_blocks(
     connection: sa.Connection,
     most: int,
     groups: Collection[str] | None = None,
-    client: str = "",
+    clients: Collection[str] = (),
     kind: str = "",
     before: float = 0,
 ) -> Iterator[sa.Row[*tuple[Any, ...]]]:
     """Newest first, without their verdicts. A `kind` is a category or, for a block with none, its ground."""
     query = sa.select(*(column for column in blocks.c if column is not blocks.c.verdict))
     # As an expression it has no index, so SQLite must take the client's, which is far narrower.
-    category = blocks.c.category + "" if client else blocks.c.category
+    category = blocks.c.category + "" if clients else blocks.c.category
     for is_wanted, condition in (
         (groups is not None, blocks.c.group.in_(groups or ())),
-        (client, blocks.c.client == client),
+        (clients, blocks.c.client.in_(clients)),
         (kind, category == kind),
         (before, blocks.c.time < before),
     ):

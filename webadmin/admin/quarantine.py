@@ -1,5 +1,6 @@
 """Held mail, shown as plain text only: no picture, attachment or link of it reaches the browser."""
 
+import re
 from itertools import islice
 
 import sqlalchemy as sa
@@ -40,7 +41,7 @@ def read(digest: str) -> str:
 @pages.post("/<string(length=64):digest>/release")
 def release(digest: str) -> ResponseReturnValue:
     with services().database.write() as connection:
-        record(connection, N_("Released a mail"), _own_mail(connection, digest).sender)
+        _record(connection, N_("Released a mail"), _own_mail(connection, digest))
         quarantine.release(connection, digest)
     flash(_("The message is released, and will be delivered."))
     return redirect(url_for(".show"), 303)
@@ -49,10 +50,17 @@ def release(digest: str) -> ResponseReturnValue:
 @pages.post("/<string(length=64):digest>/delete")
 def delete(digest: str) -> ResponseReturnValue:
     with services().database.write() as connection:
-        record(connection, N_("Deleted a mail"), _own_mail(connection, digest).sender)
+        _record(connection, N_("Deleted a mail"), _own_mail(connection, digest))
         quarantine.delete_held(connection, digest)
     flash(_("The message is deleted."))
     return redirect(url_for(".show"), 303)
+
+
+def _record(connection: sa.Connection, action: str, mail: HeldMail) -> None:
+    """The sender may be a pupil, who is known as a recipient is: by the address, or the name before its @."""
+    sender = mail.sender.casefold()
+    client = sender if sender in services().gate.school.current.members else re.split("[+@]", sender)[0]
+    record(connection, action, sender.removeprefix(client), client)
 
 
 def _own_mail(connection: sa.Connection, digest: str) -> HeldMail:
