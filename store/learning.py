@@ -1,6 +1,7 @@
 """Teachers' corrections, and what was learned from them. Neither names a pupil or holds a page's words."""
 
 import hashlib
+import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -9,19 +10,20 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from poesia.core.address import host_of, without_query
-from poesia.core.learning import Correction, Subject, before_learning, vector_of
+from poesia.core.learning import Correction, Subject, before_learning, likeness, vector_of
 from poesia.core.verdict import Ground
-from poesia.store.blocks import Block, unpack_verdict
+from poesia.store.blocks import Block, as_block
 from poesia.store.revision import mark_changed
 from poesia.store.schema import blocks, metadata
 
 KEEP_DAYS = 365  # lessons come round once a year
 MOST_CORRECTIONS = 1000  # learned from; the time to fit grows with their square
+SAME_PAGE = 0.7  # the least likeness of two readings of a page, whose dates and side columns change
 
 corrections = sa.Table(
     "corrections",
     metadata,
-    sa.Column("page", sa.Text, primary_key=True),  # a digest of its address
+    sa.Column("page", sa.Text, primary_key=True),  # starts with a digest of its address
     sa.Column("time", sa.Double, nullable=False, index=True),
     sa.Column("teacher", sa.Text, nullable=False),
     sa.Column("site", sa.Text, nullable=False),
@@ -54,11 +56,17 @@ def record_judgement(connection: sa.Connection, block: Block, was_right: bool, t
     """A page counts once, by its latest answer, however many pupils asked for it."""
     if block.verdict.ground is not Ground.CONTENT or not (vector := vector_of(block.verdict.reports)):
         return
-    page = hashlib.sha256(without_query(block.address).encode()).hexdigest()
+    # The log keeps no query, so the pages behind one address are told apart by what they say.
+    address = hashlib.sha256(without_query(block.address).encode()).hexdigest()
+    for earlier in connection.execute(
+        corrections.select().where(corrections.c.page.startswith(address))
+    ).all():
+        if likeness(vector, earlier.vector) >= SAME_PAGE:
+            discard_correction(connection, earlier.page)
+    page = address + secrets.token_hex(8)
     correction = Correction(
         vector, before_learning(block.verdict), block.verdict.category, was_right, host_of(block.address)
     )
-    discard_correction(connection, page)
     connection.execute(
         corrections.insert().values(page=page, time=time.time(), teacher=teacher, **correction._asdict())
     )
@@ -82,8 +90,7 @@ def as_correction(row: sa.Row[*tuple[Any, ...]]) -> Correction:
 
 def latest_content_blocks(connection: sa.Connection, most: int) -> Iterator[Block]:
     query = blocks.select().filter_by(ground=Ground.CONTENT).order_by(blocks.c.time.desc()).limit(most)
-    for row in connection.execute(query):
-        yield Block(row.reference, row.time, row.client, row.group, row.address, unpack_verdict(row.verdict))
+    return map(as_block, connection.execute(query))
 
 
 def learning_in_force(connection: sa.Connection) -> Learning | None:

@@ -1,4 +1,5 @@
 import contextlib
+import hashlib
 import time
 from dataclasses import replace
 
@@ -44,6 +45,19 @@ def test_a_page_counts_once_and_names_no_pupil_path_or_passage(connection):
     [row] = learning.latest_corrections(connection)
     assert learning.as_correction(row) == ({"7": 1.0}, {HATE: 0.4}, HATE, True, "history.test")
     assert not any(word in repr(row) for word in ("ada'", "year-nine", "diary", "quoted"))
+
+
+def test_pages_that_differ_only_in_their_query_are_told_apart_by_their_text(connection):
+    def judge(vector, was_right):
+        verdict = replace(VERDICT, reports={SUBJECT: Report(SUBJECT, measures=vector)})
+        learning.record_judgement(connection, replace(BLOCK, verdict=verdict), was_right, "teacher")
+        return sorted(row.was_right for row in learning.latest_corrections(connection))
+
+    judge({"7": 1.0}, False)
+    released_key = hashlib.sha256(BLOCK.address.encode()).hexdigest()
+    connection.execute(learning.corrections.update().values(page=released_key))
+    assert judge({"7": 0.6, "8": 0.8}, True) == [False, True]
+    assert judge({"7": 0.96, "9": 0.28}, True) == [True, True]  # the first again, a little changed
 
 
 @pytest.mark.parametrize("change", [{"ground": Ground.SEARCH}, {"ground": Ground.LIST}, {"reports": {}}])
