@@ -10,10 +10,12 @@ from poesia.store.schema import block_counts
 
 
 def count_block(connection: sa.Connection, when: float, group: str, kind: str) -> None:
-    day = datetime.fromtimestamp(when, time_zone(connection)).date().isoformat()
-    counted = block_counts.update().filter_by(day=day, group=group, kind=kind)
-    if not connection.execute(counted.values(blocks=block_counts.c.blocks + 1)).rowcount:
-        connection.execute(block_counts.insert().values(day=day, group=group, kind=kind, blocks=1))
+    _add(connection, datetime.fromtimestamp(when, time_zone(connection)).date().isoformat(), group, kind, 1)
+
+
+def move_counts(connection: sa.Connection, old: str, new: str) -> None:
+    for row in connection.execute(block_counts.delete().filter_by(group=old).returning(block_counts)).all():
+        _add(connection, row.day, new, row.kind, row.blocks)
 
 
 def counts_since(
@@ -26,3 +28,9 @@ def counts_since(
         query = query.where(counts.group.in_(groups))
     rows = connection.execute(query.where(counts.day >= first.isoformat()))
     return {(date.fromisoformat(day), kind): int(total) for day, kind, total in rows}
+
+
+def _add(connection: sa.Connection, day: str, group: str, kind: str, count: int) -> None:
+    counted = block_counts.update().filter_by(day=day, group=group, kind=kind)
+    if not connection.execute(counted.values(blocks=block_counts.c.blocks + count)).rowcount:
+        connection.execute(block_counts.insert().values(day=day, group=group, kind=kind, blocks=count))

@@ -6,10 +6,13 @@ import sqlalchemy as sa
 
 from poesia.core.school import Group
 from poesia.core.settings import network
+from poesia.store.block_counts import move_counts
 from poesia.store.digest_readers import all_readers, remove_reader
 from poesia.store.digest_sources import all_sources, remove_source
+from poesia.store.quarantine import move_held
+from poesia.store.requests import RequestStatus
 from poesia.store.revision import mark_changed
-from poesia.store.schema import accounts, groups, members, rules
+from poesia.store.schema import accounts, blocks, groups, members, requests, rules
 
 
 def all_groups(connection: sa.Connection) -> dict[str, Group]:
@@ -40,4 +43,15 @@ def remove_group(connection: sa.Connection, name: str) -> None:
     for source in all_sources(connection):
         if source.group == name:
             remove_source(connection, source.id)
+    _leave_records_to_administrators(connection, name)
     mark_changed(connection)
+
+
+def _leave_records_to_administrators(connection: sa.Connection, name: str) -> None:
+    past = f"{name} "  # typed names are stripped, so no teacher can have this group
+    # A yes would make a rule for a group that nobody is in.
+    connection.execute(requests.delete().filter_by(group=name, status=RequestStatus.WAITING))
+    for table in (blocks, requests):
+        connection.execute(table.update().filter_by(group=name).values(group=past))
+    move_counts(connection, name, past)
+    move_held(connection, name, past)

@@ -21,7 +21,9 @@ def all_members(connection: sa.Connection) -> list[Member]:
 
 
 def save_members(connection: sa.Connection, saved: Collection[Member]) -> None:
-    rows = [member._asdict() for member in saved]
+    """One that comes without a name keeps the name that it has."""
+    names = {member.client: member.name for member in all_members(connection)}
+    rows = [member._asdict() | {"name": member.name or names.get(member.client, "")} for member in saved]
     connection.execute(members.delete().where(members.c.client == sa.bindparam("client")), rows)
     connection.execute(members.insert(), rows)
     mark_changed(connection)

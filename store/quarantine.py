@@ -109,6 +109,13 @@ def postpone(connection: sa.Connection, digest: str, seconds: float, trouble: st
     connection.execute(later.where(held_mail.c.digest == digest))
 
 
+def move_held(connection: sa.Connection, old: str, new: str) -> None:
+    for digest, groups in connection.execute(sa.select(held_mail.c.digest, held_mail.c.groups)).all():
+        if old in groups:
+            moved = sorted({*groups, new} - {old})
+            connection.execute(held_mail.update().filter_by(digest=digest).values(groups=moved))
+
+
 def delete_held(connection: sa.Connection, digest: str) -> None:
     connection.execute(held_mail.delete().where(held_mail.c.digest == digest))
 

@@ -41,9 +41,10 @@ class Request:
 
 
 def ask(connection: sa.Connection, block: Block, address: str, reason: str) -> Request:
-    """Asking twice for one page is one request."""
+    """Asking twice for one page is one request, unless other teachers must now answer it."""
     own = requests.c.client == block.client
-    waiting = (requests.c.address == address) & (requests.c.status == RequestStatus.WAITING)
+    same = (requests.c.address == address) & (requests.c.group == block.group)
+    waiting = same & (requests.c.status == RequestStatus.WAITING)
     if earlier := _select(connection, own & (waiting | (requests.c.reference == block.reference))):
         return earlier[0]
     if len(_select(connection, own & (requests.c.time > time.time() - IN_SECONDS))) >= MOST_REQUESTS:

@@ -46,6 +46,12 @@ def test_a_row_may_give_a_sign_in_and_a_device_and_leave_out_its_group():
         (b"user,group\nz01,A\nz01,B", "Line 3: z01 is in two groups"),
         (b"name,user,group\nDoe, Z,z01,A", "Line 2: It has more cells"),
         (b'user,group\nz01,"A\nz02,B\n', "Line 3"),
+        (b'user,group\nz01,"A\nz02,B"\n', "Line 3: A quotation mark"),
+        (b'user,group,notes\nz01,A,"x\nz02,B,y\n', "Line 3: A quotation mark"),
+        (b'user,group,notes\nz01,A,"x\nz02,B,"y"\nz03,B,z', "Line 3: A quotation mark"),
+        (b"user,group\n#N/A,A", "Line 2: Give a sign-in"),
+        (b"user,group\n-,A", "Line 2: Give a sign-in"),
+        (b"user,curso\nz01,1", "no column “group”"),
         (b"user,group\nz01,", "Line 2: It has no group"),
         (b"user,group\n1.23457E+11,A", "Line 2: “1.23457E+11”"),
     ],
@@ -54,6 +60,42 @@ def test_a_file_that_cannot_be_understood_names_the_cause(data, cause):
     with pytest.raises(PoesiaError) as refusal:
         read_roster(data)
     assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "group"),
+    [
+        ("Curso;Grupo", "1º Primaria;A", "1º Primaria A"),
+        ("Grupo;Curso", "A;4º ESO", "4º ESO A"),
+        ("Classe;Sezione", "1;B", "1 B"),
+        ("Year;Section", "5;A", "5 A"),
+        ("Year;Class;Section", "5;5A;A", "5A"),
+        ("Curso;Grupo", "2026/27;1A", "1A"),
+        ("Curso;Grupo", "1;", "chosen"),
+        ("Curso", "1", "chosen"),
+        ("Sezione", "A", "chosen"),
+    ],
+)
+def test_a_year_and_a_section_make_one_group(headings, cells, group):
+    assert read_roster(f"Usuario;{headings}\nz01;{cells}".encode(), "chosen") == [Member("z01", group)]
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_an_ignored_cell_may_have_several_lines(delimiter):
+    rows = [("address", "user", "group"), ("1 High St\nLeeds, UK; LS1", "z01", "A"), ("", "z02", "B")]
+    csv.writer(file := io.StringIO(), delimiter=delimiter).writerows(rows)
+    assert read_roster(file.getvalue().encode()) == [Member("z01", "A"), Member("z02", "B")]
+
+
+@pytest.mark.parametrize("data", ["user\nz01\nClass 5B\nz02", "user,name\nz01,Z\n1º ESO,\nuser,name\nz02,Y"])
+def test_a_later_title_is_no_pupil(data):
+    with pytest.raises(PoesiaError, match=r"Line 3: .* looks like a title"):
+        read_roster(data.encode(), "5A")
+
+
+def test_a_sign_in_may_have_a_space_and_a_device_needs_none():
+    assert read_roster(b"user\nAda King", "5A") == [Member("ada king", "5A")]
+    assert read_roster(b"user,ip\n-,10.0.0.5", "5A") == [Member("10.0.0.5", "5A")]
 
 
 def test_the_stated_limit():

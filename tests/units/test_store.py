@@ -13,8 +13,9 @@ from poesia.core.rule import Action, Rule, Schedule
 from poesia.core.school import Group
 from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Quote, Verdict
+from poesia.store import quarantine
 from poesia.store.block_counts import counts_since
-from poesia.store.blocks import find_block, log_block
+from poesia.store.blocks import find_block, log_block, search_blocks
 from poesia.store.clock import set_time_zone
 from poesia.store.database import Database
 from poesia.store.decisions import log_decision
@@ -23,9 +24,9 @@ from poesia.store.digest_readers import Reader, add_reader, all_readers
 from poesia.store.digest_sources import Source, add_sources, all_sources
 from poesia.store.groups import remove_group, save_group
 from poesia.store.handshakes import MOST_HOSTS, failing_hosts, note_failures
-from poesia.store.members import Member, save_members
+from poesia.store.members import Member, all_members, save_members
 from poesia.store.personal import erase_records, records_of
-from poesia.store.requests import ask, find_request
+from poesia.store.requests import RequestStatus, answer, ask, find_request, last_refusal, waiting_requests
 from poesia.store.retention import delete_expired
 from poesia.store.rules import add_rule, current_rules
 from poesia.store.schema import metadata
@@ -106,6 +107,40 @@ def test_erasing_one_pupil_keeps_the_others_and_unless_asked_their_group(connect
     assert kept("p01") == {"members"}
     erase_records(connection, "p01", with_settings=True)
     assert (kept("p01"), kept("p02")) == (set(), {"members", "blocks", "requests", "decisions"})
+
+
+def asked_in(connection, group, url="http://a.test/"):
+    reference = log_block(connection, "p01", group, url, Verdict(Action.BLOCK, Ground.RULE))
+    return ask(connection, find_block(connection, reference), url, "")
+
+
+def test_a_pupil_who_has_moved_asks_the_new_teacher(connection):
+    first, again, moved = (asked_in(connection, group) for group in ("5A", "5A", "5B"))
+    assert first == again and waiting_requests(connection, ["5B"]) == [moved]
+
+
+def test_a_move_without_a_name_keeps_the_name(connection):
+    save_members(connection, [Member("p01", "5A", "Ada"), Member("p02", "5A", "Bo")])
+    save_members(connection, [Member("p01", "5B"), Member("p02", "5B", "Bob")])
+    assert sorted(all_members(connection)) == [("p01", "5B", "Ada"), ("p02", "5B", "Bob")]
+
+
+def test_a_removed_groups_records_are_kept_from_a_new_group_of_that_name(connection):
+    other = asked_in(connection, "5A")
+    for year in (b"first", b"second"):
+        answer(connection, asked_in(connection, "5B"), RequestStatus.REFUSED, "teacher")
+        asked_in(connection, "5B")
+        quarantine.hold(connection, quarantine.Mail("", (), year), Verdict(Action.BLOCK), ["5A", "5B"])
+        remove_group(connection, "5B")
+
+    def seen(groups):
+        counts = counts_since(connection, date.min, groups)
+        return len(list(search_blocks(connection, 9, groups))), sum(counts.values())
+
+    assert (seen(["5B"]), seen(["5A"]), seen(None)) == ((0, 0), (1, 1), (5, 5))
+    assert waiting_requests(connection) == [other]
+    assert not last_refusal(connection, asked_in(connection, "5B"))
+    assert [set(mail.groups) <= {"", "5A", "5B"} for mail in quarantine.all_held(connection)] == [False] * 2
 
 
 def test_a_group_takes_its_digest_readers_and_sources_with_it(connection):
