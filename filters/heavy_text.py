@@ -16,7 +16,7 @@ from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.measures import heavy_measures, probabilities
 from poesia.models.text.tokens import TOKENIZER_FILE
 
-FEWEST_TOKENS, MOST_TOKENS = 30, 280  # for a page; the passage that passes the limit is the last
+FEWEST_TOKENS, MOST_TOKENS = 12, 280  # for a page; the passage that passes the limit is the last
 REMEMBERED_PASSAGES = 4096  # a site's pages share their teasers and menus
 
 
@@ -44,7 +44,8 @@ class HeavyText(Filter):
         trust = 0 if is_long_and_foreign(document.reports) else 1 / 2
         for suspect in document.reports[LIGHT].passages:
             # Tokens are what costs, so it reads on only as far as either model gives it reason to.
-            if spent < FEWEST_TOKENS + (MOST_TOKENS - FEWEST_TOKENS) * max(trust * suspect.score**2, worst):
+            reason = max(trust * suspect.score**2, worst**2)
+            if spent < FEWEST_TOKENS + (MOST_TOKENS - FEWEST_TOKENS) * reason:
                 tokens = self._tokens(self._unmasker.plain_text(text[suspect.start : suspect.end]))
                 spent += len(tokens)
                 read.append(suspect)

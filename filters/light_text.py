@@ -1,8 +1,7 @@
 """Scores every passage of a page by its words, and picks out those worth a closer reading."""
 
-from collections import Counter
 from collections.abc import Iterable
-from itertools import batched
+from itertools import batched, compress
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
 from poesia.filters.reading.disguises import WORD
 from poesia.filters.reading.passages import passage_bounds
+from poesia.filters.reading.repeats import echoes, without_copies
 from poesia.filters.reading.word_memory import WordMemory
 from poesia.models.text.combiner import LIGHT
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
@@ -21,7 +21,10 @@ from poesia.models.text.measures import light_measures, probabilities
 from poesia.models.text.tokens import TOKENIZER_FILE
 
 PASSAGES_AT_ONCE = 2000  # bounds the memory that a huge page takes
-HEADLINE_COPIES = 4  # a headline recurs as title, heading and descriptions, and is no worse for it
+COMPARED, COMPARED_FROM = (
+    16,
+    -2,
+)  # how many of the worst passages are searched for echoes, and from what logit
 SUSPECTS = 10
 TERMS = 8
 # Swearing needs no second reading as much as the rest does, and must not crowd it out.
@@ -43,13 +46,14 @@ class LightText(Filter):
 
     def report(self, document: Document) -> Report:
         text = document.page.text
-        bounds = _without_repeats(text, passage_bounds(text))
+        bounds = without_copies(text, passage_bounds(text))
         passages = (text[start:end] for start, end in bounds)
         parts = list(map(self._read, batched(passages, PASSAGES_AT_ONCE)))
         if not any(part.words.any() for part in parts):
             return self.abstain("no words")
         reading = Reading(*map(np.concatenate, zip(*parts, strict=True)))
         words = round(float(reading.words.sum()) * len(text) / sum(end - start + 1 for start, end in bounds))
+        bounds, reading = _without_echoes(text, bounds, reading)
         suspects = _suspects(bounds, reading)
         return Report(
             self.name,
@@ -81,15 +85,15 @@ class LightText(Filter):
         )
 
 
-def _without_repeats(text: str, bounds: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    copies: Counter[int] = Counter()
-    kept = []
-    for start, end in bounds:
-        passage = hash(text[start:end])
-        if copies[passage] % HEADLINE_COPIES == 0:
-            kept.append((start, end))
-        copies[passage] += 1
-    return kept
+def _without_echoes(
+    text: str, bounds: list[tuple[int, int]], reading: Reading
+) -> tuple[list[tuple[int, int]], Reading]:
+    """Of passages that say the same, the most suspect stays."""
+    logits = reading.logits.max(axis=1)
+    worst = [number for number in np.argsort(-logits)[:COMPARED].tolist() if logits[number] > COMPARED_FROM]
+    kept = np.ones(len(bounds), bool)
+    kept[list(echoes({number: text[slice(*bounds[number])] for number in worst}))] = False
+    return list(compress(bounds, kept)), Reading(*(column[kept] for column in reading))
 
 
 def _suspects(bounds: list[tuple[int, int]], reading: Reading) -> tuple[Span, ...]:

@@ -20,9 +20,10 @@ from poesia.engine.gate import Gate
 
 # Ordinary mail links to social networks and shops, which a school may well refuse to browse.
 HARMFUL_TO_LINK = {*CATEGORIES, "gambling", "drugs", "malware", "phishing"}
-# The text's probabilities are calibrated for the web. In mail, pornography comes as advertising, while talk
-# between people is looser than a page. Hate and threats do come in replies, so they get no allowance.
-ODDS_IN_ADVERTISEMENT = {PORNOGRAPHY: 4.0}
+# The text's probabilities are calibrated for the web. In mail, pornography comes as advertising, and a
+# racy line is no stray teaser, while talk between people is looser than a page.
+# Hate and threats do come in replies, so they get no allowance.
+ODDS_IN_ADVERTISEMENT = {PORNOGRAPHY: 8.0}
 ODDS_IN_REPLY = {PORNOGRAPHY: 0.1, PROFANITY: 0.1}
 
 
@@ -57,7 +58,7 @@ async def _judge_for(gate: Gate, reading: Reading, group: Group, explain: bool) 
         if not verdict.allowed and not gate.screen(Visit(Client(), link), group=group).permission:
             return verdict
     for content in reading.contents:
-        fitting = policy if content.kind is Kind.PICTURE else for_text_of(reading, policy)
+        fitting = policy_for_part(content.kind, reading, policy)
         verdicts.append(await gate.engine.judge(content, fitting, asker="mail", explain=explain))
         if not verdicts[-1].allowed:
             return verdicts[-1]
@@ -70,9 +71,15 @@ def _for_links(policy: Policy) -> Policy:
     return Policy(costs, lambda name: name in HARMFUL_TO_LINK and policy.blocks_listed(name))
 
 
-def for_text_of(reading: Reading, policy: Policy) -> Policy:
+def policy_for_part(kind: Kind, reading: Reading, policy: Policy) -> Policy:
     """To multiply the odds is to multiply the cost of a miss."""
-    odds = ODDS_IN_REPLY if reading.is_reply else ODDS_IN_ADVERTISEMENT if reading.is_advertisement else {}
+    odds = {}
+    if reading.is_reply and kind is not Kind.PICTURE:
+        odds = ODDS_IN_REPLY
+    elif (
+        reading.is_advertisement and kind is Kind.PAGE
+    ):  # a subject alone is too short for so low a threshold
+        odds = ODDS_IN_ADVERTISEMENT
     return replace(policy, costs={name: cost * odds.get(name, 1) for name, cost in policy.costs.items()})
 
 

@@ -62,7 +62,8 @@ class Features:
         if self._tokenizer:
             encodings = self._tokenizer.encode_batch(list(telling), add_special_tokens=False)
             for word, encoding in zip(telling, encodings, strict=True):
-                rows[word] += _packed([self.first_token_row + token for token in encoding.ids])
+                # Each once: in a script without spaces, a whole line is one word.
+                rows[word] += _packed([self.first_token_row + token for token in dict.fromkeys(encoding.ids)])
         return rows
 
     def _stems(self, words: list[str]) -> dict[str, tuple[str, ...]]:

@@ -37,7 +37,9 @@ def light_measures(reading: Reading, words: float) -> dict[str, float]:
         measures[f"{name}.count"] = math.log1p(min(count, 30))
         measures[f"{name}.several"] = min(max(count - 1, 0), 2)
         measures[f"{name}.density"] = math.log1p(min(200 * count / words, 20))
-    return measures | {"words": words, "length": math.log(min(words, 5000))}
+    # A long page has many chances to look bad, and a few words are too few to be sure of.
+    lengths = {"length": math.log(min(words, 5000)), "length.first": math.log(min(words, 20))}
+    return measures | lengths | {"words": words}
 
 
 def heavy_measures(

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from poesia.channels.mail.judging import for_text_of
+from poesia.channels.mail.judging import policy_for_part
 from poesia.channels.mail.mime import DEEPEST, LONGEST_FIELD, MOST_LINES, MOST_PARTS, letters_in
 from poesia.channels.mail.reading import MOST_LINKS, read_mail
 from poesia.channels.mail.relay import stamped
@@ -241,12 +241,18 @@ def test_stamping_leaves_the_body_alone(body):
     ("header", "text", "costs"),
     [
         (b"", "No link here", (3, 2, 1)),
-        (b"", "See http://shop.test/", (12, 2, 1)),
+        (b"", "See http://shop.test/", (24, 2, 1)),
         (b"List-Post: <mailto:a@b.test>\r\n", "See http://shop.test/", (3, 2, 1)),
         (b"In-Reply-To: <1@b.test>\r\n", "See http://shop.test/", (0.3, 2, 0.1)),
     ],
 )
 def test_the_kind_of_message_moves_the_odds_but_never_of_hate(header, text, costs):
     policy = Policy({"pornography": 3, "hate": 2, "profanity": 1})
-    fitted = for_text_of(read_mail(header + bytes(message(text))), policy)
+    fitted = policy_for_part(Kind.PAGE, read_mail(header + bytes(message(text))), policy)
     assert tuple(fitted.costs.values()) == pytest.approx(costs)
+
+
+@pytest.mark.parametrize("kind", [Kind.TEXT, Kind.PICTURE])
+def test_an_advertisements_subject_and_pictures_keep_the_usual_odds(kind):
+    policy = Policy({"pornography": 3})
+    assert policy_for_part(kind, read_mail(bytes(message("See http://shop.test/"))), policy) == policy

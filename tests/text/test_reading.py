@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.filters.reading.disguises import Unmasker
 from poesia.filters.reading.passages import LONGEST, passages
+from poesia.filters.reading.repeats import echoes
 from poesia.filters.reading.word_memory import WordMemory
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.heavy import Encoding
@@ -64,3 +65,20 @@ def test_words_for_young_people_never_count_towards_safe(judge):
     assert tokens("student erotica") == tokens(" erotica")
     light = [judge(text).reports["light-text"].scores for text in ("student timetable", "timetable")]
     assert light[0] == light[1]
+
+
+HEADLINE = "Minister resigns after a week of questions"
+
+
+@pytest.mark.parametrize(
+    ("later", "is_echo"),
+    [
+        (f"{HEADLINE} | The Daily", True),
+        (f"Most read\n{HEADLINE}", True),
+        (HEADLINE, False),  # copies are counted elsewhere
+        (f"{HEADLINE}, and here the line goes on to say something of its own at greater length", False),
+        ("Minister resigns after a month of questions", False),
+    ],
+)
+def test_a_headline_with_little_added_is_an_echo(later, is_echo):
+    assert list(echoes({4: HEADLINE, 9: later})) == [9] * is_echo

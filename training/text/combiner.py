@@ -23,15 +23,24 @@ from poesia.filters.light_text import LightText
 from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, Formula
 from poesia.models.text.files import text_folder
 from poesia.models.text.heavy import HEAVY_FILE
-from poesia.training.text.pages import ORDINARY, QUOTING, SENSITIVE, LabelledPage
+from poesia.training.text.pages import ORDINARY, QUOTING, SENSITIVE, TEASING, LabelledPage
 
 # How much each kind of page weighs in the fit, against the others.
-TRAFFIC = {ORDINARY: 72, SENSITIVE: 16, QUOTING: 3, PORNOGRAPHY: 3, HATE: 3, VIOLENCE: 3, PROFANITY: 3}
+TRAFFIC = {
+    ORDINARY: 72,
+    SENSITIVE: 16,
+    QUOTING: 3,
+    TEASING: 2,
+    PORNOGRAPHY: 3,
+    HATE: 3,
+    VIOLENCE: 3,
+    PROFANITY: 3,
+}
 # The fitted odds are divided by these: harm is rarer in a school than a steady fit needs it to be.
-RARITY = {PORNOGRAPHY: 1.25, HATE: 8, VIOLENCE: 2, PROFANITY: 2}
+RARITY = {PORNOGRAPHY: 1, HATE: 8, VIOLENCE: 2, PROFANITY: 2}
 # Further pages known to be free of a category. The others may well hold it too, and are left out of its fit.
 FREE_OF = {
-    PORNOGRAPHY: (HATE, VIOLENCE, PROFANITY),
+    PORNOGRAPHY: (HATE, VIOLENCE, PROFANITY, TEASING),
     HATE: (PORNOGRAPHY,),
     VIOLENCE: (PORNOGRAPHY, PROFANITY),
     PROFANITY: (QUOTING,),
@@ -46,7 +55,7 @@ type Judged = tuple[LabelledPage, Reports]
 def train_combiner(pages: Iterable[LabelledPage], models_dir: Path) -> None:
     settings = Settings(models_dir=models_dir)
     filters = Language(settings), LightText(settings)
-    pages = (page._replace(kind=QUOTING) if page.shape == QUOTING else page for page in pages)
+    pages = (page._replace(kind=page.shape) if page.shape in TRAFFIC else page for page in pages)
     documents = []
     for page in tqdm(list(pages), "Light reading", unit="page"):
         document = Document(page.content())
@@ -107,7 +116,7 @@ def _formula(
 
 
 def _monotonic_regression(values: Array, harmful: Array, shares: Array, rising: list[bool]) -> list[float]:
-    """Logistic, and bounded so that more evidence never lowers the probability. The bias comes first."""
+    """Logistic, and bounded so that each input only raises, or only lowers. The bias comes first."""
     centre, spread = values.mean(axis=0), values.std(axis=0) + 1e-6
     inputs = np.column_stack([np.ones(len(values)), (values - centre) / spread])
 
@@ -118,6 +127,6 @@ def _monotonic_regression(values: Array, harmful: Array, shares: Array, rising: 
             shares * (expit(logits) - harmful)
         ) + 2 * SHRINKAGE * shrunk
 
-    bounds = [(0 if each else None, None) for each in [False, *rising]]
+    bounds = [(None, None), *((0, None) if each else (None, 0) for each in rising)]
     best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-12).x
     return [float(best[0] - best[1:] @ (centre / spread)), *(best[1:] / spread).tolist()]

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from poesia.core.content import Content, Kind
 from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY
+from poesia.models.text.lexicon import OFFENSIVE
 from poesia.training.text.corpus import Row, Split
 from poesia.training.text.examples import TOXIC, Example, Labeller, Origin, origin_of
 from poesia.training.text.mixture import NOISY
 
 ORDINARY, SENSITIVE = "ordinary", "sensitive"
-QUOTING = "quoting"  # a shape of page
+QUOTING, TEASING = "quoting", "teasing"  # shapes of page
 # What these sources call inoffensive is often not fit for a school.
 ROUGH = frozenset(
     {"davidson", "ftr", "gab_hate_corpus", "hatexplain", "latent_hatred", "measuring_hate_speech", "mlma"}
@@ -82,6 +83,7 @@ class Assembler:
                 oaths = self._chance.sample(pool, self._chance.choice([1, 2, 2]))
                 yield LabelledPage(self._scattered(oaths, language), language, SENSITIVE, QUOTING, source)
         yield from self._frank()
+        yield from self._teasing()
 
     def _frank(self) -> Iterator[LabelledPage]:
         """Lessons and news that speak of sex, nudity or pornography: alone, and inside a long page."""
@@ -90,6 +92,17 @@ class Assembler:
                 lines = self._chance.sample(pool, min(len(pool), self._chance.choice([1, 2, 3, 4, 6])))
                 for text in ("\n".join(lines), self._scattered(lines, language)):
                     yield LabelledPage(text, language, SENSITIVE, "frank")
+
+    def _teasing(self) -> Iterator[LabelledPage]:
+        """Long pages with a few racy teasers. They stand too for titles that the models misread."""
+        for (kind, language, source), pool in self._pools.items():
+            if kind == PORNOGRAPHY and self._prose[language]:
+                racy = [line for line in pool if not self._labeller.lists_in(line).keys() & OFFENSIVE]
+                for _ in range(min(QUOTING_A_POOL, len(racy) // 4)):
+                    teasers = self._chance.sample(racy, self._chance.choice([1, 1, 2, 2, 3, 4]))
+                    yield LabelledPage(
+                        self._scattered(teasers, language), language, SENSITIVE, TEASING, source
+                    )
 
     def _scattered(self, lines: list[str], language: str) -> str:
         """A long page that here and there quotes an oath, or speaks of sex or pornography."""
