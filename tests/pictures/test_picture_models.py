@@ -97,7 +97,14 @@ def test_which_detections_count(heavy, found, expected):
     candidates[:4] = 100
     candidates[4 + detector.classes.index(found), 7] = 0.75
     with mock.patch.object(detector.network, "run", return_value=candidates):
-        assert heavy.report(document(HARMLESS["small"])).scores[PORNOGRAPHY] == expected
+        assert detector.probability(np.asarray(HARMLESS["small"])) == expected
+
+
+def test_a_picture_met_again_is_not_looked_at_again(heavy):
+    first = heavy.report(document(HARMLESS["small"]))
+    with mock.patch.object(heavy.model, "probability", return_value=1.0):
+        assert heavy.report(document(HARMLESS["small"])) == first
+        assert heavy.report(document(HARMLESS["small"].rotate(90))).scores[PORNOGRAPHY] == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
