@@ -7,7 +7,7 @@ from poesia.core.policy import Policy
 from poesia.core.report import Report, Status
 from poesia.core.verdict import Verdict
 
-WORTH_SHOWING = 0.05  # of an allowed page's passages and terms
+WORTH_SHOWING = 0.05  # a passage's score
 
 
 def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def as_text(target: str, verdict: Verdict, policy: Policy) -> str:
     rows += [
         ("passage", f"{passage.category} {passage.score:.2f}: {passage.text}")
         for passage in verdict.passages
-        if passage.score >= WORTH_SHOWING or not verdict.allowed
+        if passage.score >= WORTH_SHOWING
     ]
     if terms := dict.fromkeys(term.text.lower() for term in verdict.terms):
         rows.append(("terms", ", ".join(terms)))

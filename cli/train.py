@@ -28,7 +28,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     help="The models folder to write. Serve it with --models-dir.",
 )
 @click.option("--news", type=FOLDER, metavar="DIR", help="Articles to learn from as harmless.")
-@click.option("--pages", type=FOLDER, metavar="DIR", help="Saved HTML pages to learn from as harmless.")
+@click.option("--pages", type=FOLDER, metavar="DIR", help="Harmless HTML pages, with a folder for each site.")
 @click.option("--translate", is_flag=True, help="Also learn from English rows translated by Apertium.")
 @click.option(
     "--heavy",

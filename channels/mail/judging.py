@@ -54,8 +54,11 @@ async def _judge_for(gate: Gate, reading: Reading, group: Group, explain: bool) 
     policy, verdicts = policy_for(group, gate.engine.settings, gate.school.current), []
     for_links = _for_links(policy)
     for link in reading.links:
-        verdict = gate.engine.judge_address(link, for_links)
-        if not verdict.allowed and not gate.screen(Visit(Client(), link), group=group).permission:
+        admission = gate.screen(Visit(Client(), link), group=group)
+        if not admission.verdict.judged:
+            return admission.verdict
+        # Asked apart, since a rule that denies the site hides what the lists say of it.
+        if not admission.permission and not (verdict := gate.engine.judge_address(link, for_links)).allowed:
             return verdict
     for content in reading.contents:
         fitting = policy_for_part(content.kind, reading, policy)

@@ -19,7 +19,7 @@ def without_copies(text: str, bounds: list[tuple[int, int]]) -> list[tuple[int, 
 
 
 def echoes(passages: Mapping[int, str]) -> Iterator[int]:
-    """The numbers of those that repeat an earlier one with little added, such as a date or a site's name."""
+    """The numbers of those that mostly repeat an earlier one, as a title with the site's name added does."""
     earlier: list[str] = []
     for number, passage in passages.items():
         if passage not in earlier and any(_is_echo(passage, other) for other in earlier):
