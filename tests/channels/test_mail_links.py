@@ -55,3 +55,8 @@ def judge(tmp_path_factory):
 def test_only_a_permission_excuses_a_harmful_link(judge, site, rule, category, group):
     verdict = judge(f"{OK_TEXT} http://{site}/", rule, group)
     assert (verdict.allowed, verdict.category) == (not category, category)
+
+
+def test_a_mirror_given_two_addresses_cannot_be_judged(judge):
+    link = "https://translate.google.com/translate?u=http://listed.test/&u=http://shop.test/"
+    assert not judge(f"{OK_TEXT} {link}", None, Group()).judged
