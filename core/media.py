@@ -59,6 +59,11 @@ def kind_of(content_type: str, start: bytes) -> Kind | None:
     return declared
 
 
+def is_picture(start: bytes) -> bool:
+    """By its signature, whatever the headers claim."""
+    return bool(PICTURE_START.match(start)) or start.startswith(TIFF_STARTS)
+
+
 def is_binary(start: bytes) -> bool:
     """A stray control byte does not make it so: one in nine random bytes is one."""
     controls = len(start) - len(start.translate(None, CONTROL_BYTES))

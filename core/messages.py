@@ -9,7 +9,7 @@ from poesia.core.address import without_query
 from poesia.core.body import CODINGS, decode, decode_start
 from poesia.core.content import HEADERS_THAT_MATTER, Content, Kind
 from poesia.core.errors import Unreadable
-from poesia.core.media import SNIFF_SIZE, declared_kind, is_binary, is_vague, kind_of
+from poesia.core.media import SNIFF_SIZE, declared_kind, is_binary, is_picture, is_vague, kind_of
 from poesia.core.school import Client
 
 type Headers = Mapping[str, str]  # answers to lower-case names
@@ -125,7 +125,7 @@ class Reply:
             return None if declared is Kind.TEXT and is_binary(start) else declared
         kind = kind_of(self.media_type, start)
         if self.is_attachment and kind is not Kind.PICTURE and is_binary(start):
-            return Kind.PICTURE if kind and _is_picture(start) else None  # an <img> shows it all the same
+            return Kind.PICTURE if kind and is_picture(start) else None  # an <img> shows it all the same
         if raw_start and not start and is_vague(self.media_type):
             return Kind.PAGE
         return kind
@@ -135,12 +135,7 @@ class Reply:
             raise Unreadable("only a part of it was sent")
         body = decode(raw, self.codings)
         is_unknown = self.codings and not CODINGS.issuperset(self.codings.split(","))
-        if is_unknown and is_binary(start := body[:SNIFF_SIZE]) and not _is_picture(start):
+        if is_unknown and is_binary(start := body[:SNIFF_SIZE]) and not is_picture(start):
             raise Unreadable("it is compressed in an unknown way")
         headers = {name: self.headers[name] for name in HEADERS_THAT_MATTER if name in self.headers}
         return Content(kind, url, self.media_type, body, headers)
-
-
-def _is_picture(start: bytes) -> bool:
-    """By its signature, whatever the headers claim."""
-    return kind_of("", start) is Kind.PICTURE

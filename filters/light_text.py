@@ -21,10 +21,7 @@ from poesia.models.text.measures import light_measures, probabilities
 from poesia.models.text.tokens import TOKENIZER_FILE
 
 PASSAGES_AT_ONCE = 2000  # bounds the memory that a huge page takes
-COMPARED, COMPARED_FROM = (
-    16,
-    -2,
-)  # how many of the worst passages are searched for echoes, and from what logit
+COMPARED, COMPARED_FROM = 16, -2  # how many passages are searched for echoes, and from what logit
 SUSPECTS = 10
 TERMS = 8
 # Swearing needs no second reading as much as the rest does, and must not crowd it out.

@@ -54,11 +54,11 @@ async def _judge_for(gate: Gate, reading: Reading, group: Group, explain: bool) 
     policy, verdicts = policy_for(group, gate.engine.settings, gate.school.current), []
     for_links = _for_links(policy)
     for link in reading.links:
-        admission = gate.screen(Visit(Client(), link), group=group)
-        if not admission.verdict.judged:
-            return admission.verdict
-        # Asked apart, since a rule that denies the site hides what the lists say of it.
-        if not admission.permission and not (verdict := gate.engine.judge_address(link, for_links)).allowed:
+        screened = gate.screen(Visit(Client(), link), group=group).verdict
+        if not screened.judged:
+            return screened
+        # Asked again, since a denial or another category hides what the lists say of it.
+        if not screened.allowed and not (verdict := gate.engine.judge_address(link, for_links)).allowed:
             return verdict
     for content in reading.contents:
         fitting = policy_for_part(content.kind, reading, policy)
@@ -79,9 +79,7 @@ def policy_for_part(kind: Kind, reading: Reading, policy: Policy) -> Policy:
     odds = {}
     if reading.is_reply and kind is not Kind.PICTURE:
         odds = ODDS_IN_REPLY
-    elif (
-        reading.is_advertisement and kind is Kind.PAGE
-    ):  # a subject alone is too short for so low a threshold
+    elif reading.is_advertisement and kind is Kind.PAGE:  # a subject alone is too short for such odds
         odds = ODDS_IN_ADVERTISEMENT
     return replace(policy, costs={name: cost * odds.get(name, 1) for name, cost in policy.costs.items()})
 

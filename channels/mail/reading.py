@@ -12,7 +12,7 @@ from poesia.channels.mail.mime import Leaf, Letter, letters_in
 from poesia.core.body import MAX_DOCUMENT, too_large
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge, Unreadable
-from poesia.core.media import PICTURE_START, SNIFF_SIZE, TIFF_STARTS, kind_of
+from poesia.core.media import SNIFF_SIZE, is_picture, kind_of
 
 MOST_LINKS = 5000
 # A host ends at any punctuation, typographic too; a path at a quote, or in the middle of a Markdown link.
@@ -72,7 +72,7 @@ def _contents(letter: Letter) -> Iterator[Content]:
             raise too_large()
         if is_body:  # a mail program shows it as text, whatever its first bytes look like
             yield _as_page(heading, leaf)
-        if kind and (not is_body or PICTURE_START.match(leaf.body) or leaf.body.startswith(TIFF_STARTS)):
+        if kind and (not is_body or is_picture(leaf.body)):
             yield Content(kind, "", leaf.media_type, leaf.body)
     if heading:
         yield Content(Kind.TEXT, "", "text/plain; charset=utf-8", heading.encode(errors="replace"))

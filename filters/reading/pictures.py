@@ -6,7 +6,7 @@ from itertools import chain
 
 from poesia.core.content import Kind
 from poesia.core.errors import Unreadable
-from poesia.core.media import PICTURE_START, TIFF_STARTS
+from poesia.core.media import is_picture
 from poesia.filters.document import Document
 from poesia.filters.reading.data_addresses import embedded_files
 from poesia.filters.reading.picture_files import PixelBudget, decode_frames
@@ -33,7 +33,7 @@ def pictures_in(document: Document) -> Iterator[list[Pixels]]:
     embedded = document.content.kind is not Kind.PICTURE
     # An <img> shows a picture even if its server calls it a page.
     body = document.content.body
-    itself = [body] if not embedded or PICTURE_START.match(body) or body.startswith(TIFF_STARTS) else []
+    itself = [body] if not embedded or is_picture(body) else []
     for file in filter(None, chain(itself, embedded_files(document.page.source))):
         try:
             if views := list(views_of(decode_frames(file, budget))):
