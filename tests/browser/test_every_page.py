@@ -3,6 +3,8 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from poesia.store.accounts import LONGEST_NAME
+from poesia.webadmin.forms import LONGEST_LABEL
 from support.browser import open_page
 from support.pages import RUDE
 from support.staff import ask
@@ -25,9 +27,12 @@ def faults(page, with_axe=True):
 
 
 @pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_every_page(gateway, browser, admin, group, pupil, origin, device):
-    url, teacher = origin.publish(RUDE) + "?" + "long" * 50, admin.make_teacher(group)
-    admin.do("/pupils", client=pupil.address, name="Desk 4", group=group)
+def test_every_page(gateway, browser, admin, pupil, origin, device):
+    # Names as long as the forms take, with nowhere to break.
+    group, name = device["locale"].ljust(LONGEST_LABEL, "w"), device["locale"].ljust(LONGEST_NAME, "m")
+    admin.do("/pupils", client=pupil.address, name=name, group=group)
+    url, teacher = origin.publish(RUDE) + "?" + "long" * 50, admin.make_teacher(group, name=name)
+    teacher.do("/sites", sites="wide.test", who=f"group:{group}", action="block")
     reference = ask(pupil, url)
     admin.do("/lesson", sites="origin.test", group=admin.make_group())
     page, found = open_page(browser, admin, **device), []

@@ -55,10 +55,10 @@ class Staff:
         self.do("/groups/new", name=name, networks=" ".join(pupil.address for pupil in pupils), **settings)
         return name
 
-    def make_teacher(self, *groups):
+    def make_teacher(self, *groups, name=None):
         """Signed in."""
         teacher = Staff(self.gateway)
-        teacher.name = f"teacher{next(_numbers)}"
+        teacher.name = name or f"teacher{next(_numbers)}"
         invitation = self.post("/accounts", name=teacher.name, groups=list(groups))
         link = re.search(r'id="link" value="([^"]*)"', invitation.text)[1]
         assert teacher.post(link, password=PASSWORD).status == 303
