@@ -1,6 +1,7 @@
 """Translators, archives and caches serve other sites' pages under their own name."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import parse_qs, parse_qsl, unquote
 
@@ -42,26 +43,28 @@ def is_mirror(authority: str) -> bool:
 
 def behind_mirror(url: str) -> str:
     """The address whose page `url` shows: itself, unless it is on a known mirror."""
-    for _ in range(MAX_MIRRORS):
-        mirror = _MIRROR.match(url)
-        inner = mirror and _unwrap(mirror[1].lower(), url[mirror.end() :].partition("#")[0])
-        if not inner or "." not in host_of(inner):
-            break
-        url = inner
-    return url
+    return [url, *(inner for _, _, inner in _layers(url) if inner)][-1]
 
 
 def is_ambiguous(url: str) -> bool:
     """Whether it gives a mirror several addresses. Which of them the mirror would show cannot be known."""
+    return any(
+        len(set(parse_qs(target.partition("?")[2]).get(key, ()))) > 1
+        for host, target, _ in _layers(url)
+        for hosts, key in _HOST_KEYS.items()
+        if re.fullmatch(hosts, host)
+    )
+
+
+def _layers(url: str) -> Iterator[tuple[str, str, str]]:
+    """Each mirror's host, its path and query, and the address that it is asked for, if any."""
     for _ in range(MAX_MIRRORS):
         if not (mirror := _MIRROR.match(url)):
-            break
+            return
         host, target = mirror[1].lower(), url[mirror.end() :].partition("#")[0]
-        query = parse_qs(target.partition("?")[2])
-        if any(len(set(query.get(key, ()))) > 1 for at, key in _HOST_KEYS.items() if re.fullmatch(at, host)):
-            return True
-        url = _unwrap(host, target) or ""
-    return False
+        inner = _unwrap(host, target)
+        url = inner if inner and "." in host_of(inner) else ""
+        yield host, target, url
 
 
 def _unwrap(host: str, target: str) -> str | None:
