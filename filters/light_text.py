@@ -1,7 +1,7 @@
 """Scores every passage of a page by its words, and picks out those worth a closer reading."""
 
 from collections.abc import Iterable
-from itertools import batched, compress
+from itertools import batched
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
 from poesia.filters.reading.disguises import WORD
-from poesia.filters.reading.passages import passage_bounds
-from poesia.filters.reading.repeats import echoes, without_copies
+from poesia.filters.reading.passages import Bounds, passage_bounds
+from poesia.filters.reading.repeats import around, echoes, without_copies
 from poesia.filters.reading.word_memory import WordMemory
 from poesia.models.text.combiner import LIGHT
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
@@ -48,9 +48,9 @@ class LightText(Filter):
         parts = list(map(self._read, batched(passages, PASSAGES_AT_ONCE)))
         if not any(part.words.any() for part in parts):
             return self.abstain("no words")
-        reading = Reading(*map(np.concatenate, zip(*parts, strict=True)))
+        reading = _joined(parts)
         words = round(float(reading.words.sum()) * len(text) / sum(end - start + 1 for start, end in bounds))
-        bounds, reading = _without_echoes(text, bounds, reading)
+        bounds, reading = self._without_echoes(text, bounds, reading)
         suspects = _suspects(bounds, reading)
         return Report(
             self.name,
@@ -62,6 +62,19 @@ class LightText(Filter):
 
     def _read(self, passages: Iterable[str]) -> Reading:
         return self._model.read(self._memory.rows(passages))
+
+    def _without_echoes(self, text: str, bounds: Bounds, reading: Reading) -> tuple[Bounds, Reading]:
+        """Of passages that share a headline, the most suspect stays whole. The others keep what they add."""
+        logits = reading.logits.max(axis=1)
+        worst = [n for n in np.argsort(-logits)[:COMPARED].tolist() if logits[n] > COMPARED_FROM]
+        echoed = echoes({number: text[slice(*bounds[number])] for number in worst})
+        if not echoed:
+            return bounds, reading
+        added = [side for number, line in echoed.items() for side in around(line, text, *bounds[number])]
+        bounds = bounds + added
+        reading = _joined([reading, self._read(text[start:end] for start, end in added)])
+        order = sorted(set(range(len(bounds))) - echoed.keys(), key=bounds.__getitem__)
+        return [bounds[number] for number in order], Reading(*(column[order] for column in reading))
 
     def _terms(self, text: str, suspects: list[Span]) -> tuple[Span, ...]:
         """The words of these passages that would score highest alone."""
@@ -82,22 +95,15 @@ class LightText(Filter):
         )
 
 
-def _without_echoes(
-    text: str, bounds: list[tuple[int, int]], reading: Reading
-) -> tuple[list[tuple[int, int]], Reading]:
-    """Of passages that say the same, the most suspect stays."""
-    logits = reading.logits.max(axis=1)
-    worst = [number for number in np.argsort(-logits)[:COMPARED].tolist() if logits[number] > COMPARED_FROM]
-    kept = np.ones(len(bounds), bool)
-    kept[list(echoes({number: text[slice(*bounds[number])] for number in worst}))] = False
-    return list(compress(bounds, kept)), Reading(*(column[kept] for column in reading))
+def _joined(parts: Iterable[Reading]) -> Reading:
+    return Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _suspects(bounds: list[tuple[int, int]], reading: Reading) -> tuple[Span, ...]:
+def _suspects(bounds: Bounds, reading: Reading) -> tuple[Span, ...]:
     """Harm comes in sections, so a passage among suspects is more suspect itself."""
     own = probabilities((reading.logits - HANDICAP).max(axis=1))
-    around = np.pad(own, 1)
-    order = np.argsort(-own * (1 + around[:-2] + around[2:]), kind="stable")[:SUSPECTS]
+    beside = np.pad(own, 1)
+    order = np.argsort(-own * (1 + beside[:-2] + beside[2:]), kind="stable")[:SUSPECTS]
     chances = probabilities(reading.logits[order])
     return tuple(
         Span(bounds[number][0], bounds[number][1], CATEGORIES[each.argmax()], float(each.max()))

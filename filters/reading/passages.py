@@ -13,8 +13,10 @@ PASSAGE = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 
+type Bounds = list[tuple[int, int]]
 
-def passage_bounds(text: str) -> list[tuple[int, int]]:
+
+def passage_bounds(text: str) -> Bounds:
     """Every character but white space is in exactly one passage."""
     return [passage.span() for passage in PASSAGE.finditer(text)]
 

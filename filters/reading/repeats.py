@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from poesia.filters.reading.passages import Bounds
+
 HEADLINE_COPIES = 4  # more than these count again
 SHORTEST_HEADLINE = 20
 
 
-def without_copies(text: str, bounds: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def without_copies(text: str, bounds: Bounds) -> Bounds:
     copies: Counter[int] = Counter()
     kept = []
     for start, end in bounds:
@@ -18,17 +20,27 @@ def without_copies(text: str, bounds: list[tuple[int, int]]) -> list[tuple[int, 
     return kept
 
 
-def echoes(passages: Mapping[int, str]) -> Iterator[int]:
-    """The numbers of those that mostly repeat an earlier one, as a title with the site's name added does."""
+def echoes(passages: Mapping[int, str]) -> dict[int, str]:
+    """The line that each shares with an earlier one, where that is most of it: a title and a site's name."""
     earlier: list[str] = []
+    echoed = {}
     for number, passage in passages.items():
-        if passage not in earlier and any(_is_echo(passage, other) for other in earlier):
-            yield number
+        lines = (line for other in earlier for line in _shared_lines(passage, other))
+        if passage not in earlier and (line := next(lines, None)):
+            echoed[number] = line
         else:
             earlier.append(passage)
+    return echoed
 
 
-def _is_echo(passage: str, other: str) -> bool:
+def around(line: str, text: str, start: int, end: int) -> Bounds:
+    """The bounds of what a passage says before and after the line."""
+    place = text.index(line, start, end)
+    sides = (start, place), (place + len(line), end)
+    return [side for side in sides if any(map(str.isalpha, text[slice(*side)]))]
+
+
+def _shared_lines(passage: str, other: str) -> Iterator[str]:
     least = max(SHORTEST_HEADLINE, len(passage) / 2)
     lines = [*passage.splitlines(), *other.splitlines()]
-    return any(len(line) >= least and line in passage and line in other for line in lines)
+    return (line for line in lines if len(line) >= least and line in passage and line in other)

@@ -81,4 +81,14 @@ HEADLINE = "Minister resigns after a week of questions"
     ],
 )
 def test_a_headline_with_little_added_is_an_echo(later, is_echo):
-    assert list(echoes({4: HEADLINE, 9: later})) == [9] * is_echo
+    assert echoes({4: HEADLINE, 9: later}) == ({9: HEADLINE} if is_echo else {})
+
+
+def test_what_is_added_to_an_echoed_headline_is_still_read(judge):
+    headline, threat = (
+        "They deserve to die, said the killer who wanted to murder them all",
+        "I will stab you.",
+    )
+    text = f"{headline}\n{headline}. We met for tea and cakes. {threat}\n"
+    read = [text[start:end] for start, end, *_ in judge(text).reports["light-text"].passages]
+    assert [sum(line in passage for passage in read) for line in (headline, threat)] == [1, 1]
