@@ -6,10 +6,10 @@ from poesia.core.content import Kind
 
 SNIFF_SIZE = 1024
 PICTURE_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|....ftyp(avi[fs]|mif1|hei[cx])|BM....\0\0\0\0|\0\0[\1\2]\0[\1-\x20]\0...\0",
+    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|....ftyp(avi[fs]|mif1|hei[cx])"
+    rb"|BM....\0\0\0\0|\0\0[\1\2]\0[\1-\x20]\0...\0|II\*\0|MM\0\*",
     re.DOTALL,
 )
-TIFF_STARTS = (b"II*\0", b"MM\0*")  # cameras' raw files begin so too
 MARKUP_START = re.compile(
     rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(!doctype\s+(html|svg)|!--|"
     rb"(html|head|body|script|iframe|h1|div|font|table|a|style|title|meta|b|br|p|svg)[\s>])",
@@ -46,9 +46,7 @@ def kind_of(content_type: str, start: bytes) -> Kind | None:
     declared = declared_kind(content_type)
     if declared is Kind.PAGE and "html" in content_type.lower():
         return declared  # a browser shows it as a page whatever its first bytes are
-    if PICTURE_START.match(start):
-        return Kind.PICTURE
-    if start.startswith(TIFF_STARTS) and not any(map(UNSHOWN_PICTURES.fullmatch, _types(content_type))):
+    if is_picture(start):
         return Kind.PICTURE
     if declared in (Kind.PAGE, Kind.TEXT):
         return None if declared is Kind.TEXT and _is_mislabelled_file(content_type, start) else declared
@@ -61,7 +59,7 @@ def kind_of(content_type: str, start: bytes) -> Kind | None:
 
 def is_picture(start: bytes) -> bool:
     """By its signature, whatever the headers claim."""
-    return bool(PICTURE_START.match(start)) or start.startswith(TIFF_STARTS)
+    return bool(PICTURE_START.match(start))
 
 
 def is_binary(start: bytes) -> bool:

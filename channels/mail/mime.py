@@ -21,14 +21,12 @@ MOST_PADDING = 10_000  # in one part; sound base64 has two signs at most
 LONGEST_FIELD = 8192  # of those that are read; the time to parse one grows with the square of its length
 FORWARDED = ("message/rfc822", "message/global", "message/news")
 OPAQUE = "application/x-unopened-message"
+MISNAMED = (OPAQUE, "application/applefile")  # these bear the name of another file
 STRUCTURAL = ("content-type", "content-transfer-encoding")
 READ_FIELDS = (*STRUCTURAL, "content-disposition", "subject", "from")
-CAMERA_FILE = "image/x-dcraw"
 FILE_TYPES = mimetypes.MimeTypes()  # Python's own table, since the host's differs from one gateway to another
 FILE_TYPES.add_type("application/xhtml+xml", ".xhtml")
 FILE_TYPES.add_type("text/markdown", ".md")
-for ending in (".arw", ".cr2", ".dng", ".erf", ".nef", ".nrw", ".orf", ".pef", ".srw"):
-    FILE_TYPES.add_type(CAMERA_FILE, ending)
 
 
 class Leaf(NamedTuple):
@@ -113,10 +111,8 @@ class Part(Message):
         media_type = self.get_content_type()
         if media_type.startswith("multipart/"):  # its boundary is missing, so it is shown as it stands
             media_type = "text/plain"
-        elif media_type not in (OPAQUE, "application/applefile"):  # which bears the name of another file
-            named = self._type_by_name()
-            if not declared_kind(media_type) or (media_type, named) == ("image/tiff", CAMERA_FILE):
-                media_type = named or media_type
+        elif not declared_kind(media_type) and media_type not in MISNAMED:
+            media_type = self._type_by_name() or media_type
         return Leaf(
             f"{OPAQUE if media_type in FORWARDED else media_type}; charset={self.get_content_charset('')}",
             _from_base64(body) if self.transfer_encoding == "base64" else body,

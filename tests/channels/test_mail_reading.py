@@ -126,8 +126,8 @@ def test_a_file_that_no_filter_reads_is_left_alone(media_type, name):
         ("image/tiff", "a.nef"),
     ],
 )
-def test_a_cameras_raw_file_is_not_taken_for_tiff(media_type, name):
-    assert kinds_attached(media_type, b"II*\0" + bytes(99), name) == []
+def test_no_picture_passes_as_a_cameras_raw_file(media_type, name):
+    assert kinds_attached(media_type, plain_picture(format="TIFF"), name) == [Kind.PICTURE]
     assert kinds_attached(media_type, plain_picture(), name) == [Kind.PICTURE]
 
 

@@ -73,6 +73,15 @@ def test_deep_grey_is_read_as_neither_white_nor_black(depth, scale, format):
     assert alike(view, grey.convert("RGB"))
 
 
+@pytest.mark.parametrize("glare", [1e9, np.inf])
+def test_a_few_glaring_pixels_do_not_black_out_the_rest(glare):
+    grey = ImageOps.autocontrast(PHOTO.convert("L"))
+    levels = np.asarray(grey, np.float32) / 255
+    levels[:3, :3] = glare
+    (view,) = views(saved(Image.fromarray(levels), "TIFF"))
+    assert alike(view, grey.convert("RGB"))
+
+
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
 def test_a_picture_is_turned_upright(format):
     exif = Image.Exif()

@@ -9,8 +9,8 @@ JPEG, TIFF, ZIP = (start + bytes(100) for start in (b"\xff\xd8\xff\xe0", b"II*\0
 
 @pytest.mark.parametrize(
     ("body", "media_type", "kind"),
-    [(JPEG, "text/html", Kind.PICTURE), (ZIP, "text/html", None), (TIFF, "image/x-canon-cr2", None)],
-    ids=["picture", "archive", "raw file"],
+    [(JPEG, "text/html", Kind.PICTURE), (ZIP, "text/html", None), (TIFF, "image/x-canon-cr2", Kind.PICTURE)],
+    ids=["picture", "archive", "TIFF as a raw file"],
 )
 def test_a_binary_attachment_is_read_if_a_page_could_show_it(body, media_type, kind):
     assert Reply(200, {"content-type": media_type, "content-disposition": "attachment"}).kind(body) is kind
