@@ -85,10 +85,7 @@ def test_a_headline_with_little_added_is_an_echo(later, is_echo):
 
 
 def test_what_is_added_to_an_echoed_headline_is_still_read(judge):
-    headline, threat = (
-        "They deserve to die, said the killer who wanted to murder them all",
-        "I will stab you.",
-    )
-    text = f"{headline}\n{headline}. We met for tea and cakes. {threat}\n"
+    headline, addition = "They all deserve to die, said the killer", "then we had tea in the garden"
+    text = f"{headline}\n{headline}, and {addition}\n"
     read = [text[start:end] for start, end, *_ in judge(text).reports["light-text"].passages]
-    assert [sum(line in passage for passage in read) for line in (headline, threat)] == [1, 1]
+    assert [sum(line in passage for passage in read) for line in (headline, addition)] == [1, 1]
