@@ -17,12 +17,14 @@ from mitmproxy.proxy.mode_specs import ProxyMode
 from poesia.addons.chain import configure, filtering, proxy_mode
 from poesia.addons.dispatch import Dispatcher
 from poesia.core.settings import Settings
+from poesia.core.tasks import every, in_background
 from poesia.engine.children import announce_ready, run_as_child
 from poesia.engine.gate import open_gate
 from poesia.store.database import Database
 from poesia.webadmin.services import Services
 
 BACKLOG = 1024
+COLLECT_SECONDS = 1
 
 
 class Listener:
@@ -60,11 +62,17 @@ async def serve(settings: Settings, sockets: list[socket.socket], workers: Path)
     async with (
         open_gate(settings, database, workers) as gate,
         filtering(master, Services(settings, database, gate, database.secret())),
+        in_background(every(COLLECT_SECONDS, _free_closed_connections)),
     ):
         master.addons.add(
             Listener(server, dict(zip([proxy_mode(settings), "transparent"], sockets, strict=False)))
         )
         await master.run()
+
+
+async def _free_closed_connections() -> None:
+    """Each lies in a cycle with its last body, and the collector goes by objects, not by their size."""
+    gc.collect()
 
 
 def main(settings: Settings, sockets: list[socket.socket], workers: str) -> None:
