@@ -7,7 +7,7 @@ from poesia.core.content import Kind
 SNIFF_SIZE = 1024
 PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|....ftyp(avi[fs]|mif1|hei[cx])"
-    rb"|BM....\0\0\0\0|\0\0[\1\2]\0[\1-\x20]\0...\0|II\*\0|MM\0\*",
+    rb"|BM....\0\0\0\0|\0\0[\1\2]\0[\1-\x20]\0...\0|II[*+]\0|MM\0[*+]",
     re.DOTALL,
 )
 MARKUP_START = re.compile(

@@ -48,9 +48,9 @@ def _sampled(frame: Image.Image) -> Image.Image:
     """Shrinks first, since any conversion would copy the frame at full size."""
     small = frame.resize(_fitted(frame, 2 * VIEW_SIDE), Image.Resampling.NEAREST)
     if small.mode.startswith(("I", "F")):  # Pillow would clip deep grey to white, or round it to black
-        # To a viewer, a float of 1 is white however much brighter some pixel claims to be.
-        levels = np.nan_to_num(np.asarray(small, np.float64)).clip(0, 1 if small.mode == "F" else None)
-        small = Image.fromarray((levels * 255 / (levels.max() or 1)).astype(np.uint8))
+        # Levels go by their rank, so that neither an odd scale nor a few glaring pixels can hide the rest.
+        levels, ranks = np.unique(np.asarray(small), return_inverse=True)
+        small = Image.fromarray((ranks * 255 // max(1, len(levels) - 1)).astype(np.uint8))
     return small.convert("RGBA" if small.has_transparency_data else "RGB")
 
 

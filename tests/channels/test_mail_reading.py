@@ -127,7 +127,8 @@ def test_a_file_that_no_filter_reads_is_left_alone(media_type, name):
     ],
 )
 def test_no_picture_passes_as_a_cameras_raw_file(media_type, name):
-    assert kinds_attached(media_type, plain_picture(format="TIFF"), name) == [Kind.PICTURE]
+    for tiff in (plain_picture(format="TIFF"), b"II+\0\x08\0" + bytes(99)):  # and BigTIFF
+        assert kinds_attached(media_type, tiff, name) == [Kind.PICTURE]
     assert kinds_attached(media_type, plain_picture(), name) == [Kind.PICTURE]
 
 

@@ -73,10 +73,13 @@ def test_deep_grey_is_read_as_neither_white_nor_black(depth, scale, format):
     assert alike(view, grey.convert("RGB"))
 
 
-@pytest.mark.parametrize("glare", [1e9, np.inf])
-def test_a_few_glaring_pixels_do_not_black_out_the_rest(glare):
+@pytest.mark.parametrize(
+    ("depth", "scale", "glare"),
+    [(np.float32, 1 / 255, 1e9), (np.float32, 257, np.nan), (np.int32, 1, 2**31 - 1)],
+)
+def test_a_few_glaring_pixels_do_not_black_out_the_rest(depth, scale, glare):
     grey = ImageOps.autocontrast(PHOTO.convert("L"))
-    levels = np.asarray(grey, np.float32) / 255
+    levels = np.asarray(grey, depth) * scale
     levels[:3, :3] = glare
     (view,) = views(saved(Image.fromarray(levels), "TIFF"))
     assert alike(view, grey.convert("RGB"))
