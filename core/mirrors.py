@@ -43,7 +43,11 @@ def is_mirror(authority: str) -> bool:
 
 def behind_mirror(url: str) -> str:
     """The address whose page `url` shows: itself, unless it is on a known mirror."""
-    return [url, *(inner for _, _, inner in _layers(url) if inner)][-1]
+    for _, _, inner in _layers(url):
+        if "." not in host_of(inner):
+            break
+        url = inner
+    return url
 
 
 def is_ambiguous(url: str) -> bool:
@@ -62,8 +66,7 @@ def _layers(url: str) -> Iterator[tuple[str, str, str]]:
         if not (mirror := _MIRROR.match(url)):
             return
         host, target = mirror[1].lower(), url[mirror.end() :].partition("#")[0]
-        inner = _unwrap(host, target)
-        url = inner if inner and "." in host_of(inner) else ""
+        url = _unwrap(host, target) or ""
         yield host, target, url
 
 
