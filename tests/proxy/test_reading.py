@@ -106,6 +106,11 @@ def test_broken_compression_is_never_delivered(pupil, origin, coding, body):
     assert pupil.status(origin.publish(body, headers={"Content-Encoding": coding})) in (403, 503)
 
 
+def test_nobody_is_told_to_try_an_undecodable_page_again(pupil, origin):
+    reply = pupil.get(origin.publish(b"not brotli at all", headers={"Content-Encoding": "br"}))
+    assert "cannot read" in reply.text and "Try again" not in reply.text
+
+
 def test_only_readable_codings_are_asked_for(pupil, origin):
     url = origin.publish(OK)
     pupil.get(url, {"Accept-Encoding": "gzip, br, zstd, dcb, dcz"})
