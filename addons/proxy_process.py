@@ -24,7 +24,7 @@ from poesia.store.database import Database
 from poesia.webadmin.services import Services
 
 BACKLOG = 1024
-COLLECT_SECONDS = 1
+COLLECT_SECONDS = 2
 
 
 class Listener:

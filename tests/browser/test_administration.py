@@ -83,7 +83,7 @@ def test_adult_mode(technician, pupil, origin):
 
 def test_a_teacher_is_invited_and_what_they_allow_is_recorded(browser, technician, group):
     go_to(technician, "Staff accounts")
-    technician.get_by_label("Name").fill("History")
+    technician.get_by_label("Name", exact=True).fill("History")
     technician.get_by_label(group, exact=True).check()
     press(technician, "Make the account")
     teacher = open_page(browser)

@@ -185,3 +185,14 @@ def test_memory_and_open_files_level_off(gateway, pupil, origin):
     browse(18_000)
     assert proxy_memory(gateway) - memory < 15 * MB
     eventually(lambda: proxy.num_fds() <= files + 2)
+
+
+def test_a_closed_connection_does_not_keep_its_last_page(gateway, pupil, secure_origin):
+    url = secure_origin.publish(OK + b" " * 3 * MB)
+    assert pupil.status(url) == 200
+    memory, connections = proxy_memory(gateway), [pupil.connect(url) for _ in range(20)]
+    for connection in connections:
+        assert pupil.get(url, connection=connection).status == 200
+    for connection in connections:
+        connection.close()
+    eventually(lambda: proxy_memory(gateway) - memory < 45 * MB, 30)  # they held about 90
