@@ -71,25 +71,24 @@ def replace_all(
     for table in reversed(tables):
         connection.execute(table.delete())  # the rows that migrations start a school with
     for table in tables:
-        _load(connection, table, lines_of(table.name))
-        _resume_ids(connection, table, ids.get(table.name, 0))
+        load(connection, table, lines_of(table.name), ids.get(table.name, 0))
     migrate(connection, "head")
 
 
-def _load(connection: sa.Connection, table: sa.Table, lines: Iterable[bytes]) -> None:
+def load(connection: sa.Connection, table: sa.Table, lines: Iterable[bytes], last_id: int) -> None:
     def value_of(name: str, saved: object) -> object:
         if not isinstance(saved, str):
             return saved
         if isinstance(table.c[name].type, sa.LargeBinary):
             return base64.b64decode(saved)
-        return (
-            saved.replace("\0", " ") if connection.dialect.name == "postgresql" else saved
-        )  # it keeps no NUL
+        # PostgreSQL keeps no NUL in text.
+        return saved.replace("\0", " ") if connection.dialect.name == "postgresql" else saved
 
     for rows in batched(map(json.loads, lines), _rows_at_once(table)):
         connection.execute(
             table.insert(), [{name: value_of(name, row[name]) for name in row} for row in rows]
         )
+    _resume_ids(connection, table, last_id)
 
 
 def _resume_ids(connection: sa.Connection, table: sa.Table, last: int) -> None:
