@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from poesia.core.settings import Settings
+from poesia.models.text.light import LANGUAGES
 from poesia.training.address import train_address
 from poesia.training.evaluation.costs import save_costs
 from poesia.training.evaluation.samples import as_samples
@@ -65,11 +66,15 @@ def train(
     with filled_in(out) as draft:
         for name, train_model, data in (("Address", train_address, domains), ("Skin", train_skin, skin)):
             for figure, value in train_model(data, draft).items() if data else ():
-                click.echo(f"{name} model, {figure}: {value:.4g}")
+                click.echo(f"{name} model, {figure}: {round(value, 4):,}")
         if rows:
             labelled = read_rows(rows) + (read_news(news) if news else [])
             labelled += read_saved_pages(pages) if pages else []
             unseen = train_text(labelled, draft, heavy=heavy, translate=translate, seed=seed)
+            # Or two dozen languages with few pages would each get a column.
+            unseen = [
+                page if page.language in LANGUAGES else page._replace(language="other") for page in unseen
+            ]
             trials = run_trials(as_samples(unseen), Settings(models_dir=draft))
             save_costs(trials, draft)
             click.echo(results_table(trials))

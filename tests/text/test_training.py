@@ -57,6 +57,7 @@ def models(rows, tmp_path_factory):
         patch.setattr(pages, "PAGES_A_POOL", 1)
         result = poesia("train", rows, "--pages", saved, "--out", out, "--heavy", "none")
     assert result.exit_code == 0, result.output
+    (out / "printed").write_text(result.output)
     return out
 
 
@@ -64,6 +65,10 @@ def test_a_trained_folder_holds_all_that_the_gateway_loads(models):
     made = {str(file.relative_to(models)) for file in models.rglob("*")}
     assert {"text/light.npz", "text/costs.json", "pictures/skin.npz", "address/weights.npz"} <= made
     assert "text/heavy.onnx" not in made
+
+
+def test_training_reports_other_languages_in_one_column(models):
+    assert "| all | en | es | fr | it | other |\n" in (models / "printed").read_text()
 
 
 def test_saved_pages_are_harmless_rows_and_a_site_is_never_split(tmp_path):
