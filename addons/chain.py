@@ -11,9 +11,9 @@ from mitmproxy.master import Master
 from poesia.addons.authority import trusted_bundle
 from poesia.addons.decider import Decider
 from poesia.addons.destinations import Destinations
+from poesia.addons.filter_addon import FilterAddon
 from poesia.addons.guard import Guard
 from poesia.addons.handshakes import Handshakes
-from poesia.addons.orders import FilterAddon
 from poesia.addons.sign_in import SignIn
 from poesia.addons.stream import extend_mitmproxy
 from poesia.addons.tunnels import Tunnels
@@ -21,7 +21,7 @@ from poesia.core.memory import release_free_memory
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
 from poesia.filters import catalogue
-from poesia.webadmin.desk import Desk
+from poesia.webadmin.responder import Responder
 from poesia.webadmin.services import Services
 
 RESOLVER_THREADS = 64  # a few slow name servers must not hold up everybody
@@ -67,18 +67,18 @@ async def filtering(master: Master, services: Services) -> AsyncIterator[None]:
     """Each addon is added at the top level. There, one that raises does not stop those after it, and
     none is lost when mitmproxy reloads or drops the script."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(RESOLVER_THREADS))
-    gate, desk = services.gate, Desk(services)
+    gate, responder = services.gate, Responder(services)
     destinations = Destinations(gate)
     tunnels = Tunnels(gate, destinations)
     handshakes = Handshakes(services.database)
     master.addons.add(
-        SignIn(gate, desk),
+        SignIn(gate, responder),
         Guard(services.settings),
         destinations,
         tunnels,
         handshakes,
         *map(FilterAddon, catalogue.chosen(services.settings)),
-        Decider(gate, desk, destinations),
+        Decider(gate, responder, destinations),
     )
     async with (
         in_background(every(1, tunnels.close_forbidden)),

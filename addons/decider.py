@@ -15,10 +15,10 @@ from poesia.core.errors import FilterFailure
 from poesia.core.messages import Reply
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
+from poesia.engine.buffer_budget import SMALL, BufferBudget
 from poesia.engine.gate import Gate
-from poesia.engine.room import SMALL, Room
 from poesia.webadmin.apps import LARGEST_FORM
-from poesia.webadmin.desk import Desk
+from poesia.webadmin.responder import Responder
 
 UNJUDGED = b"This page could not be judged, so it is not shown. Try again in a moment."
 
@@ -47,11 +47,11 @@ def fails_closed(hook: Hook) -> Hook:
 class Decider:
     name = "poesia-decision"
 
-    def __init__(self, gate: Gate, desk: Desk, destinations: Destinations) -> None:
+    def __init__(self, gate: Gate, responder: Responder, destinations: Destinations) -> None:
         self._gate = gate
-        self._desk = desk
+        self._responder = responder
         self._destinations = destinations
-        self._room = Room()
+        self._budget = BufferBudget()
 
     @fails_closed
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
@@ -60,11 +60,11 @@ class Decider:
             notes.own_response = flow.response
             return
         assert notes.visit, "the guard did not see this request"
-        if self._desk.app_for(notes.visit.url):
+        if self._responder.app_for(notes.visit.url):
             flow.metadata[KEEPS_BODY] = LARGEST_FORM + 1
             tell(flow, "unavailable")  # until `request` has the body
             return
-        notes.admission = admission = await self._gate.admit(notes.visit, notes.ordered)
+        notes.admission = admission = await self._gate.admit(notes.visit, notes.filters)
         if not admission.verdict.allowed:
             await self._refuse(flow, admission.verdict)
             return
@@ -80,9 +80,10 @@ class Decider:
     @fails_closed
     async def request(self, flow: http.HTTPFlow) -> None:
         visit = notes_on(flow).visit
-        if KEEPS_BODY in flow.metadata and visit and (app := self._desk.app_for(visit.url)):
+        if KEEPS_BODY in flow.metadata and visit and (app := self._responder.app_for(visit.url)):
             answer(
-                flow, await self._desk.serve(app, visit, flow.request.method, flow.request.raw_content or b"")
+                flow,
+                await self._responder.serve(app, visit, flow.request.method, flow.request.raw_content or b""),
             )
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
@@ -113,7 +114,7 @@ class Decider:
             or (is_too_large and admission.waives_size(reply, kind))
         ):
             notes.is_released = True
-            self._room.free(flow.client_conn)
+            self._budget.free(flow.client_conn)
             flow.metadata[COURSE] = Course.RELEASE
         elif is_too_large:
             await self._refuse(flow, Verdict.unjudged(too_large()))
@@ -129,7 +130,7 @@ class Decider:
     async def response(self, flow: http.HTTPFlow) -> None:
         notes = notes_on(flow)
         assert flow.response
-        self._room.free(flow.client_conn)  # from here on, the engine's queue bounds it
+        self._budget.free(flow.client_conn)  # from here on, the engine's queue bounds it
         if notes.is_released or flow.response is notes.own_response:
             return
         admission, reply, raw = _admission(flow), _reply(flow), flow.response.raw_content or b""
@@ -140,11 +141,11 @@ class Decider:
                 await self._refuse(flow, verdict)
 
     def client_disconnected(self, client: connection.Client) -> None:
-        self._room.free(client)
+        self._budget.free(client)
 
     async def _hold(self, flow: http.HTTPFlow, until: int) -> None:
         try:
-            self._room.reserve(flow.client_conn, _admission(flow).visit.client, until - 1)
+            self._budget.reserve(flow.client_conn, _admission(flow).visit.client, until - 1)
         except FilterFailure as error:
             await self._refuse(flow, Verdict.unjudged(error))
             flow.metadata[COURSE] = Course.REPLACE
@@ -153,7 +154,7 @@ class Decider:
 
     async def _refuse(self, flow: http.HTTPFlow, verdict: Verdict) -> None:
         admission, is_picture = _admission(flow), notes_on(flow).kind is Kind.PICTURE
-        answer(flow, await self._desk.refuse(admission.visit, admission.group.name, verdict, is_picture))
+        answer(flow, await self._responder.refuse(admission.visit, admission.group.name, verdict, is_picture))
 
 
 def _admission(flow: http.HTTPFlow) -> Admission:

@@ -18,7 +18,7 @@ from poesia.webadmin.pupil.refusals import notice
 @dataclass
 class Notes:
     visit: Visit | None = None  # set once the guard has let the request by
-    ordered: list[str] = field(default_factory=list)
+    filters: list[str] = field(default_factory=list)
     admission: Admission | None = None
     kind: Kind | None = None
     own_response: http.Response | None = None

@@ -15,7 +15,7 @@ from poesia.engine.gate import open_gate
 from poesia.store.backup.lock import held_by_gateway
 from poesia.store.database import Database
 from poesia.store.retention import delete_expired
-from poesia.webadmin.desk import own_names
+from poesia.webadmin.responder import own_names
 from poesia.webadmin.server import serving_admin
 from poesia.webadmin.services import Services
 

@@ -15,7 +15,7 @@ from poesia.addons.flows import about, origin, tell
 from poesia.core.address import host_of
 from poesia.core.errors import PoesiaError
 from poesia.engine.gate import Gate
-from poesia.webadmin.desk import Desk
+from poesia.webadmin.responder import Responder
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +58,9 @@ class Users:
 
 
 class SignIn:
-    def __init__(self, gate: Gate, desk: Desk) -> None:
+    def __init__(self, gate: Gate, responder: Responder) -> None:
         self._gate = gate
-        self._desk = desk
+        self._responder = responder
         file = gate.engine.settings.proxy_users
         self._users = Users(file) if file else None
 
@@ -88,5 +88,5 @@ class SignIn:
         given = Authorization.from_header(flow.request.headers.get("proxy-authorization"))
         if given and given.username and await self._users.accept(given.username, given.password or ""):
             about(flow.client_conn).user = given.username.casefold()
-        if about(flow.client_conn).user or is_optional or self._desk.app_for(address):
+        if about(flow.client_conn).user or is_optional or self._responder.app_for(address):
             flow.response = None

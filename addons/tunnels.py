@@ -54,6 +54,6 @@ class Tunnels:
 
     async def close_forbidden(self) -> None:
         for client, admission in list(self._open.items()):
-            if not self._gate.screen(admission.visit, admission.ordered).verdict.allowed:
+            if not self._gate.screen(admission.visit, admission.filters).verdict.allowed:
                 del self._open[client]
                 hang_up(client)

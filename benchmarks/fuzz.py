@@ -17,10 +17,10 @@ with atheris.instrument_imports(include=["poesia"]):
     from poesia.core.content import Content, Kind
     from poesia.core.errors import TooLarge
     from poesia.core.settings import Settings
+    from poesia.extract.page import Page
     from poesia.filters.document import Document
     from poesia.filters.lists.formats import entries_in
-    from poesia.filters.reading.page import Page
-    from poesia.filters.reading.pics import parse_pics
+    from poesia.filters.pics import parse_pics
     from poesia.filters.script import LITTLE_TEXT, Script
 
 LOOP = asyncio.new_event_loop()

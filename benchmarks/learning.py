@@ -12,10 +12,11 @@ from pathlib import Path
 from statistics import mean
 
 from poesia.cache.disk import DiskCache
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.learning import Correction, vector_of
 from poesia.core.policy import Policy
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, Report
+from poesia.core.report import Report
 from poesia.core.settings import SHIPPED_MODELS, Settings
 from poesia.core.verdict import Verdict
 from poesia.decision.decide import decide, decide_again, second_opinions

@@ -8,7 +8,7 @@ from typing import Any
 from poesia.core.content import Content, Kind
 from poesia.core.settings import Settings
 from poesia.filters.document import Document
-from poesia.filters.reading.pics import Label, parse_pics
+from poesia.filters.pics import Label, parse_pics
 from poesia.filters.self_label import SelfLabel
 
 

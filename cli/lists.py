@@ -10,7 +10,7 @@ import click
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
-from poesia.decision.signs import LISTED, PRESET_CATEGORIES, blocks_listed
+from poesia.decision.signals import LISTED, PRESET_CATEGORIES, blocks_listed
 from poesia.filters.lists import updating
 from poesia.filters.lists.categories import category_named, plain_name
 from poesia.filters.lists.fetching import LIST_FILE
@@ -144,18 +144,18 @@ def _source(
 
 
 def _update(settings: Settings, source: Source, force: bool) -> None:
-    reading = updating.update(settings, source, PRESET_CATEGORIES, force)
+    parsed = updating.update(settings, source, PRESET_CATEGORIES, force)
     if updated := ListStore(settings.data_dir).current().sources.get(source.name):
         _describe(updated)
-    if reading.white:
-        click.echo(f"  White lists, which never block: {', '.join(reading.white)}")
-    if reading.unwanted:
-        click.echo(f"  Left out, until named with --include: {', '.join(sorted(set(reading.unwanted)))}")
-    if missing := [category for category in source.include if not reading.keys.get(category)]:
+    if parsed.white:
+        click.echo(f"  White lists, which never block: {', '.join(parsed.white)}")
+    if parsed.unwanted:
+        click.echo(f"  Left out, until named with --include: {', '.join(sorted(set(parsed.unwanted)))}")
+    if missing := [category for category in source.include if not parsed.keys.get(category)]:
         click.echo(f"Warning: it has no black list of {', '.join(missing)}.", err=True)
-    if reading.junk_count:
-        click.echo(f"Warning: lines not understood, and left out: {reading.junk_count:,}", err=True)
-        click.echo("\n".join(f"  {line}" for line in reading.junk), err=True)
+    if parsed.junk_count:
+        click.echo(f"Warning: lines not understood, and left out: {parsed.junk_count:,}", err=True)
+        click.echo("\n".join(f"  {line}" for line in parsed.junk), err=True)
 
 
 def _describe(source: Source) -> None:

@@ -14,7 +14,7 @@ from poesia.core.settings import Settings
 from poesia.core.sockets import bound
 from poesia.core.tasks import enter_together
 from poesia.engine.children import supervised
-from poesia.engine.pool import nursery, workers_socket
+from poesia.engine.pool import fork_server, workers_socket
 
 PROXY = "poesia.addons.proxy_process"
 
@@ -51,7 +51,7 @@ async def _serve(settings: Settings) -> None:
         services, *_ = await enter_together(
             stack,
             hosting(settings, database, Path(workers)),
-            nursery(settings, listener),
+            fork_server(settings, listener),
             *(supervised(PROXY, settings, sockets, workers) for _ in range(settings.workers)),
         )
         if settings.icap_listen or settings.smtp_listen:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.learning import Subject
-from poesia.core.report import CATEGORIES
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-PORNOGRAPHY, HATE, VIOLENCE, PROFANITY = CATEGORIES = ("pornography", "hate", "violence", "profanity")
-
 
 class Status(StrEnum):
     SCORED = "scored"

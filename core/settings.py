@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from poesia.core.address import canonical_host
+from poesia.core.categories import CATEGORIES
 from poesia.core.errors import PoesiaError
-from poesia.core.report import CATEGORIES
 
 type Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.learning import LEARNING, SUBJECT, before_learning
 from poesia.core.policy import Policy
-from poesia.core.report import PORNOGRAPHY, Report, Reports, Status
+from poesia.core.report import Report, Reports, Status
 from poesia.core.rule import Action
 from poesia.core.verdict import Ground, Verdict
 from poesia.decision.learning import is_open_to_learning, with_learning
 from poesia.decision.pictures import picture_in_doubt, picture_probability
-from poesia.decision.signs import with_signs
+from poesia.decision.signals import with_signals
 from poesia.decision.text import text_in_doubt, text_probabilities
 from poesia.models.text.combiner import Combiner
 
 
 def decide_address(reports: Reports, policy: Policy) -> Verdict:
-    probabilities = with_signs({}, reports, words=None)
+    probabilities = with_signals({}, reports, words=None)
     category = worst_category(probabilities, policy)
     is_listed = "lists" in reports and category in reports["lists"].scores
     return _verdict(Ground.LIST if is_listed else Ground.ADDRESS, category, probabilities, reports)
@@ -45,7 +46,7 @@ def decide(reports: Reports, policy: Policy, combiner: Combiner) -> Verdict:
     if picture := picture_probability(reports):
         probabilities[PORNOGRAPHY] = max(picture, probabilities.get(PORNOGRAPHY, 0))
     words = int(reports["light-text"].measures.get("words", 0)) if "light-text" in reports else None
-    return _by_content(with_signs(probabilities, reports, words), reports, policy)
+    return _by_content(with_signals(probabilities, reports, words), reports, policy)
 
 
 def decide_again(logged: Verdict, policy: Policy) -> Verdict:

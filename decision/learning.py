@@ -6,10 +6,11 @@ that looks no worse than those that they cleared.
 
 from collections.abc import Collection, Mapping
 
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY
 from poesia.core.learning import Subject, likeness, vector_of
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, Reports
+from poesia.core.report import Reports
 from poesia.decision.pictures import picture_probability
-from poesia.decision.signs import with_signs
+from poesia.decision.signals import with_signals
 
 # Whatever teachers answer, a page that scores above any of these is neither lifted nor learned from.
 # Hate is on the same subjects as the replies to it, so only its score tells them apart.
@@ -25,7 +26,7 @@ def with_learning(
 ) -> Mapping[str, float]:
     if not (vector := vector_of(reports)) or not is_open_to_learning(probabilities):
         return probabilities
-    signs = with_signs({}, reports, words=0)
+    signs = with_signals({}, reports, words=0)
     lowered = dict(probabilities)
     for subject in (each for each in learned if likeness(vector, each.centre) >= each.reach):
         for category, probability in probabilities.items():

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.learning import VECTOR_SIZE, Correction, Subject, likeness
-from poesia.core.report import CATEGORIES
 from poesia.decision.learning import is_open_to_learning
 
 FEWEST_ANSWERS = 5  # so four careless ones make no subject, and vouch for no score

@@ -2,7 +2,8 @@
 
 import math
 
-from poesia.core.report import PORNOGRAPHY, Reports
+from poesia.core.categories import PORNOGRAPHY
+from poesia.core.report import Reports
 
 LIGHT, HEAVY = "light-image", "heavy-image"
 # Reaching any one is doubt. They err on the side of looking, which costs only time.

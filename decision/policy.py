@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY
 from poesia.core.policy import Policy
-from poesia.core.report import CATEGORIES, PORNOGRAPHY
 from poesia.core.school import Group, School
 from poesia.core.settings import Settings
 from poesia.decision.presets import PRESETS
-from poesia.decision.signs import blocks_listed
+from poesia.decision.signals import blocks_listed
 
 NEAR_CERTAIN = 0.95
 

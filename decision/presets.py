@@ -1,7 +1,7 @@
 """What a miss costs, in wrong blocks, for each age."""
 
+from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
 from poesia.core.policy import Policy
-from poesia.core.report import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
 
 PRESETS: dict[str, Policy] = {
     "primary": Policy({PORNOGRAPHY: 9, HATE: 6, VIOLENCE: 6, PROFANITY: 19}),

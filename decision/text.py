@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from poesia.core.categories import PORNOGRAPHY, PROFANITY
 from poesia.core.policy import Policy
-from poesia.core.report import PORNOGRAPHY, PROFANITY, Reports, Status
+from poesia.core.report import Reports, Status
 from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, Formula, is_foreign, is_long_and_foreign
 
 # Below this fraction of the threshold, a second opinion too seldom changes the verdict to be worth its time.

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.url import safe_url_string, url_query_cleaner
 
 from poesia.core.address import host_of
-from poesia.filters.reading.visible_text import blocks_of_text
+from poesia.extract.visible_text import blocks_of_text
 
 LONGEST_LINE, LONGEST_TEXT, LONGEST_URL = 300, 20_000, 2000
 # Controls, surrogates and overrides of direction: mail, XML or PostgreSQL would refuse them, or they mislead.

@@ -17,8 +17,8 @@ class Admission:
     group: Group
     policy: Policy
     verdict: Verdict
-    ordered: Collection[str] | None  # the filters to run; None for all
-    is_lent: bool = False  # its rule is that of the page it claims to be a part of
+    filters: Collection[str] | None  # the filters to run; None for all
+    is_inherited: bool = False  # its rule is that of the page it claims to be a part of
     in_adult_mode: bool = False
 
     @property
@@ -27,12 +27,12 @@ class Admission:
 
     def covers(self, kind: Kind) -> bool:
         """A page lends its permission to its parts, never to another page."""
-        return self.permission is not None and not (self.is_lent and kind is Kind.PAGE)
+        return self.permission is not None and not (self.is_inherited and kind is Kind.PAGE)
 
     def needs_reading(self, kind: Kind) -> bool:
         rule = self.permission
         # An app loads its next page as data, which the teacher who allowed one page has not seen.
-        is_seen = rule and rule.page and not (self.is_lent and kind in (Kind.DATA, Kind.TEXT))
+        is_seen = rule and rule.page and not (self.is_inherited and kind in (Kind.DATA, Kind.TEXT))
         return not (rule and (is_seen or rule.trusted) and self.covers(kind))
 
     def waives_size(self, reply: Reply, kind: Kind) -> bool:

@@ -18,9 +18,9 @@ from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Quote, Verdict
 from poesia.decision.decide import decide, decide_address, second_opinions
-from poesia.engine.pool import Pool, nursery, workers_socket
+from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
+from poesia.engine.pool import Pool, fork_server, workers_socket
 from poesia.engine.protocol import Message, cache_key, cached_reports, pack_reports, unpack_reports
-from poesia.engine.tally import PUBLISH_SECONDS, Tally
 from poesia.filters import catalogue
 from poesia.filters.base import READABLE, Stage
 from poesia.filters.document import Document
@@ -41,7 +41,7 @@ class Case:
 
 
 class Engine:
-    """Use with `async with`. It starts its own workers unless given the socket of a running nursery."""
+    """Use with `async with`. It starts its own workers unless given the socket of a running fork server."""
 
     def __init__(self, settings: Settings, workers: Path | None = None) -> None:
         self.settings = settings
@@ -54,9 +54,9 @@ class Engine:
         async with contextlib.AsyncExitStack() as stack:
             if not self.workers:
                 listener = stack.enter_context(workers_socket())
-                await stack.enter_async_context(nursery(self.settings, listener))
+                await stack.enter_async_context(fork_server(self.settings, listener))
                 self.workers = Path(listener.getsockname())
-            self.tally = Tally(self.workers.parent)
+            self.metrics = Metrics(self.workers.parent)
             self._address_filters = catalogue.load(catalogue.ADDRESS_FILTERS, self.settings)
             self.combiner = Combiner.load(self.settings.models_dir)
             cores = max(1, len(os.sched_getaffinity(0)) // self.settings.workers)
@@ -74,11 +74,11 @@ class Engine:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    def judge_address(self, url: str, policy: Policy, ordered: Collection[str] | None = None) -> Verdict:
+    def judge_address(self, url: str, policy: Policy, filters: Collection[str] | None = None) -> Verdict:
         """From memory, without contacting the site."""
         try:
             return decide_address(
-                self._address_reports(url, self.chosen if ordered is None else ordered), policy
+                self._address_reports(url, self.chosen if filters is None else filters), policy
             )
         except PoesiaError as error:
             return Verdict.unjudged(error)
@@ -87,26 +87,26 @@ class Engine:
         self,
         content: Content,
         policy: Policy,
-        ordered: Collection[str] | None = None,
+        filters: Collection[str] | None = None,
         *,
         asker: str = "",
         explain: bool = False,
     ) -> Verdict:
-        """Runs the `ordered` filters, or all. Blocks come with passages; with `explain`, any verdict does."""
-        ordered = self.chosen if ordered is None else ordered
+        """Runs the `filters` filters, or all. Blocks come with passages; with `explain`, any verdict does."""
+        filters = self.chosen if filters is None else filters
         try:
-            light = self._filters_for(content.kind, Stage.LIGHT, ordered)
+            light = self._filters_for(content.kind, Stage.LIGHT, filters)
             if content.kind in READABLE and catalogue.INDISPENSABLE not in light:
                 raise FilterFailure(f"the {catalogue.INDISPENSABLE} filter is missing")
             subject = " ".join([content.digest(), *(each.version for each in self._address_filters)])
             case = Case(content, subject, light, asker)
-            reports = self._address_reports(content.address, ordered) | await self._reports(case, light, {})
-            heavy = self._filters_for(content.kind, Stage.HEAVY, ordered)
+            reports = self._address_reports(content.address, filters) | await self._reports(case, light, {})
+            heavy = self._filters_for(content.kind, Stage.HEAVY, filters)
             while name := self._next_opinion(reports, policy, heavy):
                 reports |= await self._reports(case, [name], reports)
         except PoesiaError as error:
-            return self.tally.count_verdict(Verdict.unjudged(error))
-        verdict = self.tally.count_verdict(decide(reports, policy, self.combiner))
+            return self.metrics.count_verdict(Verdict.unjudged(error))
+        verdict = self.metrics.count_verdict(decide(reports, policy, self.combiner))
         return await self._with_quotes(case, verdict) if explain or not verdict.allowed else verdict
 
     async def is_working(self, asker: str) -> bool:
@@ -118,7 +118,7 @@ class Engine:
         return True
 
     async def _publish(self) -> None:
-        self.tally.publish(
+        self.metrics.publish(
             {f'poesia_queue_depth{{stage="{name}"}}': pool.places for name, pool in self.pools.items()}
         )
 
@@ -130,17 +130,17 @@ class Engine:
         self._filters: dict[str, Message] = greeting["filters"]
         self._versions: dict[str, str] = greeting["versions"]
 
-    def _filters_for(self, kind: Kind, stage: Stage, ordered: Collection[str]) -> list[str]:
+    def _filters_for(self, kind: Kind, stage: Stage, filters: Collection[str]) -> list[str]:
         return [
             name
             for name, about in self._filters.items()
-            if name in ordered and about["stage"] == stage.name and kind in about["kinds"]
+            if name in filters and about["stage"] == stage.name and kind in about["kinds"]
         ]
 
-    def _address_reports(self, url: str, ordered: Collection[str]) -> dict[str, Report]:
+    def _address_reports(self, url: str, filters: Collection[str]) -> dict[str, Report]:
         document = Document(Content(Kind.ADDRESS, url))
         return {
-            each.name: each.report(document) for each in self._address_filters if url and each.name in ordered
+            each.name: each.report(document) for each in self._address_filters if url and each.name in filters
         }
 
     async def _reports(self, case: Case, names: list[str], earlier: Reports) -> dict[str, Report]:
@@ -149,7 +149,7 @@ class Engine:
         subject = cache_key(case.subject, case.light, self._versions)
         key = cache_key(subject, names, self._versions)
         if cached := cached_reports(self.cache.get(key), names):
-            self.tally.counters["poesia_cache_hits_total"] += 1
+            self.metrics.counters["poesia_cache_hits_total"] += 1
             return cached
         is_picture_work = case.content.kind is Kind.PICTURE or names == ["heavy-image"]
         pool = "pictures" if is_picture_work else "light" if names == case.light else "heavy"
@@ -200,8 +200,8 @@ class Engine:
         else:
             answer = await self.pools[pool].run(job, case.content.body, case.asker)
         if answer.get("cached"):
-            self.tally.counters["poesia_cache_hits_total"] += 1
+            self.metrics.counters["poesia_cache_hits_total"] += 1
         elif "run" in job:
-            self.tally.count_stage(pool, time.monotonic() - started)
-            self.tally.counters["poesia_scorings_total"] += job["run"] == case.light
+            self.metrics.count_stage(pool, time.monotonic() - started)
+            self.metrics.counters["poesia_scorings_total"] += job["run"] == case.light
         return answer

@@ -21,7 +21,7 @@ from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Ground, Quote, Verdict
 from poesia.decision.policy import on_an_allowed_site, policy_for
 from poesia.decision.rules import group_of
-from poesia.decision.signs import is_dangerous
+from poesia.decision.signals import is_dangerous
 from poesia.engine.admission import Admission
 from poesia.engine.engine import Engine
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
@@ -49,7 +49,7 @@ class Gate:
     def screen(
         self,
         visit: Visit,
-        ordered: Collection[str] | None = None,
+        filters: Collection[str] | None = None,
         group: Group | None = None,
         *,
         is_new: bool = False,
@@ -58,30 +58,30 @@ class Gate:
         Only a new visit changes which page counts as open: a second look at an old one must not."""
         group = group or self.group_of(visit.client)
         policy = policy_for(group, self.engine.settings, self.school.current)
-        own, lent = ruling(visit, group, self.school.current, self.engine.cache, is_new)
+        own, inherited = ruling(visit, group, self.school.current, self.engine.cache, is_new)
         if is_ambiguous(visit.url):
-            verdict, lent = Verdict.unjudged(Unreadable("it names more than one address to show")), None
-        elif rule := lent or own:
+            verdict, inherited = Verdict.unjudged(Unreadable("it names more than one address to show")), None
+        elif rule := inherited or own:
             policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
         else:
-            verdict = self.engine.judge_address(visit.url, policy, ordered)
-        if lent and lent.site not in sites_with_www(host_of(behind_mirror(visit.url))):
+            verdict = self.engine.judge_address(visit.url, policy, filters)
+        if inherited and inherited.site not in sites_with_www(host_of(behind_mirror(visit.url))):
             # An allowed page's advertisers are not vouched for.
             by_address = self.engine.judge_address(
-                visit.url, replace(policy, blocks_listed=is_dangerous), ordered
+                visit.url, replace(policy, blocks_listed=is_dangerous), filters
             )
             verdict = verdict if by_address.allowed else by_address
         return Admission(
-            visit, group, policy, verdict, ordered, bool(lent), self._in_adult_mode(visit.client)
+            visit, group, policy, verdict, filters, bool(inherited), self._in_adult_mode(visit.client)
         )
 
     async def admit(
-        self, visit: Visit, ordered: Collection[str] | None = None, group: Group | None = None
+        self, visit: Visit, filters: Collection[str] | None = None, group: Group | None = None
     ) -> Admission:
         """`screen`, and what is being searched for."""
-        admission = self.screen(visit, ordered, group, is_new=True)
+        admission = self.screen(visit, filters, group, is_new=True)
         if not admission.verdict.allowed:
-            self.engine.tally.count_verdict(admission.verdict)
+            self.engine.metrics.count_verdict(admission.verdict)
         elif terms := self.searches.terms(visit.url):
             verdict = await self.judge(
                 admission, Content(Kind.TEXT, "", "text/plain; charset=utf-8", terms.encode())
@@ -116,15 +116,19 @@ class Gate:
         return admission.verdict if is_waived else verdict
 
     async def judge(self, admission: Admission, content: Content, explain: bool = False) -> Verdict:
-        if admission.is_lent and content.kind is Kind.PAGE and not content.media_type.startswith("image/svg"):
+        if (
+            admission.is_inherited
+            and content.kind is Kind.PAGE
+            and not content.media_type.startswith("image/svg")
+        ):
             # It claimed to be a part of an allowed page, but it is another page.
-            admission = self.screen(replace(admission.visit, headers={}), admission.ordered, admission.group)
+            admission = self.screen(replace(admission.visit, headers={}), admission.filters, admission.group)
         if not admission.verdict.allowed or not admission.needs_reading(content.kind):
             return admission.verdict
         if admission.permission:
             content = replace(content, address="")  # the teacher has overruled what its address says
         verdict = await self.engine.judge(
-            content, admission.policy, admission.ordered, asker=admission.visit.client.name, explain=explain
+            content, admission.policy, admission.filters, asker=admission.visit.client.name, explain=explain
         )
         if verdict.action is Action.ALLOW and admission.permission:
             return replace(verdict, ground=Ground.RULE, rule=admission.permission)

@@ -19,7 +19,7 @@ OPEN_PAGE_SECONDS = 8 * 3600
 
 class Ruling(NamedTuple):
     own: Rule | None
-    lent: Rule | None = None  # by the page that the visit is a part of; it outranks `own`
+    inherited: Rule | None = None  # by the page that the visit is a part of; it outranks `own`
 
 
 def ruling(visit: Visit, group: Group, school: School, notes: Cache, is_new: bool) -> Ruling:
@@ -49,11 +49,11 @@ def ruling(visit: Visit, group: Group, school: School, notes: Cache, is_new: boo
         return Ruling(own)
     # A font's referrer is its style sheet, which may be on another host; its origin is the page's.
     for page in filter(host_of, dict.fromkeys([visit.referrer, visit.headers.get("origin", "")])):
-        lender = strongest(_through_mirror(page, on_referrer(page), on_referrer))
-        if lender and _allows(lender):
+        parent = strongest(_through_mirror(page, on_referrer(page), on_referrer))
+        if parent and _allows(parent):
             # A mirror's own permission, set aside above, must not come back as a loan.
-            is_set_aside = not lender.page and lender in here and lender not in rules
-            return Ruling(own, lender if not is_set_aside and _outranks(lender, own, rules) else None)
+            is_set_aside = not parent.page and parent in here and parent not in rules
+            return Ruling(own, parent if not is_set_aside and _outranks(parent, own, rules) else None)
     return Ruling(own)
 
 
@@ -67,15 +67,15 @@ def _through_mirror(url: str, rules: list[Rule], rules_for: Callable[[str], list
     return [rule for rule in rules if rule.page or not _allows(rule)] + rules_for(behind)
 
 
-def _outranks(lender: Rule, own: Rule | None, rules: list[Rule]) -> bool:
+def _outranks(parent: Rule, own: Rule | None, rules: list[Rule]) -> bool:
     """Whoever denies another site by name after the permission was given means it."""
     if own is None:
         return True
     is_named_since = any(
-        not _allows(rule) and rule.site not in (EVERY_SITE, lender.site) and rule.created > lender.created
+        not _allows(rule) and rule.site not in (EVERY_SITE, parent.site) and rule.created > parent.created
         for rule in rules
     )
-    return not (own is lender or own.trusted or is_named_since) and strongest((own, lender)) is lender
+    return not (own is parent or own.trusted or is_named_since) and strongest((own, parent)) is parent
 
 
 def _rules_of_referrer(visit: Visit, page: str, on_site: list[Rule], notes: Cache) -> list[Rule]:

@@ -30,15 +30,15 @@ RETIRE_AFTER_SIZE = 4 * 2**20  # a process keeps the heap that a large document 
 
 @contextlib.contextmanager
 def workers_socket() -> Iterator[socket.socket]:
-    """It stays open while the nursery starts or is replaced, so engines simply wait."""
+    """It stays open while the fork server starts or is replaced, so engines simply wait."""
     with tempfile.TemporaryDirectory(prefix="poesia-") as private, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"{private}/workers")
         listener.listen()
         yield listener
 
 
-def nursery(settings: Settings, listener: socket.socket) -> contextlib.AbstractAsyncContextManager[None]:
-    return supervised("poesia.engine.nursery", settings, [listener])
+def fork_server(settings: Settings, listener: socket.socket) -> contextlib.AbstractAsyncContextManager[None]:
+    return supervised("poesia.engine.fork_server", settings, [listener])
 
 
 @dataclass

@@ -31,9 +31,9 @@ from poesia.engine.protocol import (
     time_limit,
     unpack_reports,
 )
+from poesia.extract.page import Page
 from poesia.filters import catalogue
 from poesia.filters.document import Document
-from poesia.filters.reading.page import Page
 
 EXTRA_MEMORY = 2 * 2**30
 IDLE_SECONDS = 0.2
@@ -137,5 +137,9 @@ class Worker:
 def _digest_of_code() -> str:
     """An upgrade that reads pages differently must not be served the old release's scores."""
     package = Path(__file__).parent.parent
-    files = sorted(file for folder in ("filters", "models") for file in (package / folder).rglob("*.py"))
+    files = sorted(
+        file
+        for folder in ("core", "extract", "filters", "models")
+        for file in (package / folder).rglob("*.py")
+    )
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

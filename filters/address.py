@@ -1,9 +1,10 @@
 """What a site's name suggests, before the site is contacted."""
 
 from poesia.core.address import host_of
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.content import Kind
 from poesia.core.mirrors import behind_mirror
-from poesia.core.report import PORNOGRAPHY, Report
+from poesia.core.report import Report
 from poesia.core.settings import Settings
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document

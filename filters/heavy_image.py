@@ -2,12 +2,13 @@
 
 import hashlib
 
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.errors import TooLarge
-from poesia.core.report import PORNOGRAPHY, Report
+from poesia.core.report import Report
 from poesia.core.settings import Settings
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.pictures import WITH_PICTURES, pictures_in
+from poesia.filters.pictures import WITH_PICTURES, pictures_in
 from poesia.models.pictures import Pixels
 from poesia.models.pictures.classifier import Classifier
 from poesia.models.pictures.detector import Detector

@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from poesia.core.report import CATEGORIES, Report, Span
+from poesia.core.categories import CATEGORIES
+from poesia.core.report import Report, Span
 from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.disguises import Unmasker
+from poesia.filters.text.disguises import Unmasker
 from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, is_long_and_foreign
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
 from poesia.models.text.heavy import HEAVY_FILE, HeavyModel

@@ -7,7 +7,7 @@ from poesia.core.report import Report
 from poesia.core.settings import Settings
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.pictures import WITH_PICTURES, pictures_in
+from poesia.filters.pictures import WITH_PICTURES, pictures_in
 from poesia.models.pictures import Pixels
 from poesia.models.pictures.skin import SkinModel
 

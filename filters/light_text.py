@@ -5,18 +5,19 @@ from itertools import batched
 
 import numpy as np
 
-from poesia.core.report import CATEGORIES, PROFANITY, Report, Span
+from poesia.core.categories import CATEGORIES, PROFANITY
+from poesia.core.report import Report, Span
 from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.disguises import WORD
-from poesia.filters.reading.passages import Bounds, passage_bounds
-from poesia.filters.reading.repeats import around, echoes, without_copies
-from poesia.filters.reading.word_memory import WordMemory
+from poesia.filters.text.disguises import WORD
+from poesia.filters.text.passages import Bounds, passage_bounds
+from poesia.filters.text.repeats import around, echoes, without_copies
+from poesia.filters.text.word_memory import WordMemory
 from poesia.models.text.combiner import LIGHT
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
 from poesia.models.text.lexicon import Lexicon
-from poesia.models.text.light import LIGHT_FILE, LightModel, Reading
+from poesia.models.text.light import LIGHT_FILE, LightModel, PassageScores
 from poesia.models.text.measures import light_measures, probabilities
 from poesia.models.text.tokens import TOKENIZER_FILE
 
@@ -60,10 +61,12 @@ class LightText(Filter):
             terms=self._terms(text, [suspect for suspect in suspects if suspect.score > 0.5]),
         )
 
-    def _read(self, passages: Iterable[str]) -> Reading:
+    def _read(self, passages: Iterable[str]) -> PassageScores:
         return self._model.read(self._memory.rows(passages))
 
-    def _without_echoes(self, text: str, bounds: Bounds, reading: Reading) -> tuple[Bounds, Reading]:
+    def _without_echoes(
+        self, text: str, bounds: Bounds, reading: PassageScores
+    ) -> tuple[Bounds, PassageScores]:
         """Of passages that share a headline, the most suspect stays whole. The others keep what they add."""
         logits = reading.logits.max(axis=1)
         worst = [n for n in np.argsort(-logits)[:COMPARED].tolist() if logits[n] > COMPARED_FROM]
@@ -74,7 +77,7 @@ class LightText(Filter):
         bounds = bounds + added
         reading = _joined([reading, self._read(text[start:end] for start, end in added)])
         order = sorted(set(range(len(bounds))) - echoed.keys(), key=bounds.__getitem__)
-        return [bounds[number] for number in order], Reading(*(column[order] for column in reading))
+        return [bounds[number] for number in order], PassageScores(*(column[order] for column in reading))
 
     def _terms(self, text: str, suspects: list[Span]) -> tuple[Span, ...]:
         """The words of these passages that would score highest alone."""
@@ -95,11 +98,11 @@ class LightText(Filter):
         )
 
 
-def _joined(parts: Iterable[Reading]) -> Reading:
-    return Reading(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Iterable[PassageScores]) -> PassageScores:
+    return PassageScores(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _suspects(bounds: Bounds, reading: Reading) -> tuple[Span, ...]:
+def _suspects(bounds: Bounds, reading: PassageScores) -> tuple[Span, ...]:
     """Harm comes in sections, so a passage among suspects is more suspect itself."""
     own = probabilities((reading.logits - HANDICAP).max(axis=1))
     beside = np.pad(own, 1)

@@ -6,9 +6,10 @@ from functools import lru_cache
 from itertools import islice
 
 from poesia.core.address import host_of
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY
 from poesia.core.content import Kind
 from poesia.core.mirrors import behind_mirror, is_mirror
-from poesia.core.report import CATEGORIES, PORNOGRAPHY, Report
+from poesia.core.report import Report
 from poesia.core.settings import Settings
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document

@@ -5,12 +5,12 @@ from collections import deque
 
 from poesia.core.content import Kind
 from poesia.core.report import Report
+from poesia.extract.page import Page
+from poesia.extract.scripts.excerpt import excerpt
+from poesia.extract.scripts.folding import Effects, effects_of
+from poesia.extract.scripts.values import GAP, well_formed
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.js_excerpt import excerpt
-from poesia.filters.reading.js_folding import Effects, effects_of
-from poesia.filters.reading.js_values import GAP, well_formed
-from poesia.filters.reading.page import Page
 
 MAX_CODE = 40_000  # characters a page; esprima reads about 200 a millisecond
 MAX_WRITTEN = 64_000  # characters a page, since deeply nested markup is slow to parse

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
 from poesia.core.content import Kind
-from poesia.core.report import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE, Report
+from poesia.core.report import Report
 from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
-from poesia.filters.reading.pics import Label, parse_pics
+from poesia.filters.pics import Label, parse_pics
 
 DECLARED, HINTED = 1.0, 0.5
 RTA = "rta-5042-1996-1400-1577-rta"

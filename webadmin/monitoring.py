@@ -37,7 +37,7 @@ def health() -> ResponseReturnValue:
 @public
 def metrics() -> Response:
     gate = services().gate
-    figures = gate.engine.tally.totals() | {"poesia_rules_stale": gate.school.is_stale}
+    figures = gate.engine.metrics.totals() | {"poesia_rules_stale": gate.school.is_stale}
     with contextlib.suppress(PoesiaError, ValueError):  # damaged lists, or none
         oldest = min(
             source.updated for source in services().lists.current().sources.values() if source.updated

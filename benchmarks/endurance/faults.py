@@ -23,7 +23,7 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 
 def kill_workers(gateway: Gateway, *_: object) -> None:
-    _kill(gateway.processes("nursery"))
+    _kill(gateway.processes("fork_server"))
 
 
 def kill_a_proxy(gateway: Gateway, *_: object) -> None:

@@ -11,15 +11,15 @@ from poesia.core.errors import FilterFailure
 from poesia.core.messages import Reply, Visit
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
+from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.gate import Gate
-from poesia.engine.room import Room
-from poesia.webadmin.desk import Desk
 from poesia.webadmin.pupil.refusals import placeholder
+from poesia.webadmin.responder import Responder
 
 STATUS_LINE = re.compile(r"HTTP/\d(?:\.\d)? ([0-9]{3})(?: .*)?")
 
 
-async def filter_reply(exchange: Exchange, visit: Visit, gate: Gate, desk: Desk) -> None:
+async def filter_reply(exchange: Exchange, visit: Visit, gate: Gate, responder: Responder) -> None:
     """The visit is admitted anew: this process may not have seen its request."""
     held = HeldReply(exchange, await gate.admit(visit))
     try:
@@ -29,11 +29,11 @@ async def filter_reply(exchange: Exchange, visit: Visit, gate: Gate, desk: Desk)
     if verdict.allowed:
         await held.release()
     else:
-        await held.refuse(verdict, desk)
+        await held.refuse(verdict, responder)
 
 
 class HeldReply:
-    _room = Room()  # one for the process
+    _budget = BufferBudget()  # one for the process
 
     def __init__(self, exchange: Exchange, admission: Admission) -> None:
         if not (status := STATUS_LINE.fullmatch(exchange.message.line)):
@@ -71,9 +71,9 @@ class HeldReply:
             # To change an event stream's head we would wait for a whole preview, and hold up its first event.
             await exchange.pass_on(exchange.message if self._is_stream else self._head)
 
-    async def refuse(self, verdict: Verdict, desk: Desk) -> None:
+    async def refuse(self, verdict: Verdict, responder: Responder) -> None:
         admission, is_picture = self._admission, self._kind is Kind.PICTURE
-        refusal = await desk.refuse(admission.visit, admission.group.name, verdict, is_picture)
+        refusal = await responder.refuse(admission.visit, admission.group.name, verdict, is_picture)
         if not self._exchange.is_answered:
             await self._exchange.replace(refusal)
         elif refusal.mimetype == "text/html" and not is_picture:
@@ -86,5 +86,5 @@ class HeldReply:
 
     async def _hold(self, size: int) -> None:
         while self._can_hold_more() and len(self._exchange.held) < size:
-            self._room.reserve(self, self._admission.visit.client, len(self._exchange.held))
+            self._budget.reserve(self, self._admission.visit.client, len(self._exchange.held))
             await self._early.hold_more()

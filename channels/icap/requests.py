@@ -10,20 +10,20 @@ from poesia.core.messages import Visit
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.webadmin.apps import LARGEST_FORM
-from poesia.webadmin.desk import Desk
 from poesia.webadmin.pupil.refusals import notice
+from poesia.webadmin.responder import Responder
 
 LEFT_AS_WRITTEN = "".join(map(chr, range(0x21, 0x7F)))
 
 
-async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, desk: Desk) -> None:
+async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder: Responder) -> None:
     method = visit.method
     if not visit.url:
         await exchange.replace(notice("mismatch", accept_language=visit.headers.get("accept-language", "")))
-    elif not (app := desk.app_for(visit.url)):
+    elif not (app := responder.app_for(visit.url)):
         admission = await gate.admit(visit)
         if not admission.verdict.allowed:
-            await exchange.replace(await desk.refuse(visit, admission.group.name, admission.verdict))
+            await exchange.replace(await responder.refuse(visit, admission.group.name, admission.verdict))
         else:
             onward = _onward_tunnel if method == "CONNECT" else _onward_request
             await exchange.pass_on(onward(exchange.message, admission, gate))
@@ -32,7 +32,7 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, desk: Des
     else:
         while not exchange.is_whole and len(exchange.held) <= LARGEST_FORM:
             await exchange.hold_more()
-        await exchange.replace(await desk.serve(app, visit, method, bytes(exchange.held)))
+        await exchange.replace(await responder.serve(app, visit, method, bytes(exchange.held)))
 
 
 def _onward_request(head: Head, admission: Admission, gate: Gate) -> Head:

@@ -15,8 +15,8 @@ from poesia.channels.icap.replies import filter_reply
 from poesia.channels.icap.requests import filter_request
 from poesia.channels.icap.visits import visit_of
 from poesia.channels.peers import is_listed
-from poesia.webadmin.desk import Desk
 from poesia.webadmin.pupil.refusals import notice
+from poesia.webadmin.responder import Responder
 from poesia.webadmin.services import Services
 
 METHODS = {"/request": "REQMOD", "/response": "RESPMOD"}
@@ -40,7 +40,7 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
 
 class IcapServer:
     def __init__(self, services: Services) -> None:
-        self._gate, self._desk = services.gate, Desk(services)
+        self._gate, self._responder = services.gate, Responder(services)
         self._proxies = services.settings.icap_proxy
         self._school, self._tag = self._gate.school.current, secrets.token_hex(8)
 
@@ -84,7 +84,7 @@ class IcapServer:
         if request.method == "OPTIONS":
             exchange.answer(HTTPStatus.OK, _options(method))
         elif request.method == method:
-            await FILTERS[method](exchange, visit_of(request, proxy), self._gate, self._desk)
+            await FILTERS[method](exchange, visit_of(request, proxy), self._gate, self._responder)
         else:
             raise IcapError(f"{request.service} takes {method}", HTTPStatus.METHOD_NOT_ALLOWED)
 

@@ -4,13 +4,13 @@ import contextlib
 import logging
 from dataclasses import replace
 
-from poesia.channels.mail.reading import Reading
+from poesia.channels.mail.parsing import ParsedMail
 from poesia.channels.mail.relay import NotRelayed, relay
 from poesia.core.content import Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Endpoint
 from poesia.core.verdict import Verdict
-from poesia.filters.reading.page import read_page
+from poesia.extract.page import read_page
 from poesia.store import quarantine
 from poesia.store.database import Database
 from poesia.store.quarantine import Mail
@@ -24,9 +24,11 @@ RETRY_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-def keep(database: Database, mail: Mail, verdict: Verdict, groups: set[str], reading: Reading | None) -> None:
-    subject = _printable(reading.subject[:LONGEST_SUBJECT]) if reading else ""
-    excerpt = _printable(_text_of(reading)[:LONGEST_EXCERPT]) if reading else ""
+def keep(
+    database: Database, mail: Mail, verdict: Verdict, groups: set[str], parsed: ParsedMail | None
+) -> None:
+    subject = _printable(parsed.subject[:LONGEST_SUBJECT]) if parsed else ""
+    excerpt = _printable(_text_of(parsed)[:LONGEST_EXCERPT]) if parsed else ""
     with database.write() as connection:
         quarantine.hold(connection, mail, verdict, groups, subject, excerpt)
 
@@ -52,8 +54,8 @@ def _claim(database: Database) -> Mail | None:
         return quarantine.claim_next_due(connection, CLAIM_SECONDS)
 
 
-def _text_of(reading: Reading) -> str:
-    for content in reading.contents:
+def _text_of(parsed: ParsedMail) -> str:
+    for content in parsed.contents:
         if content.kind is Kind.PAGE:
             with contextlib.suppress(PoesiaError):
                 return read_page(replace(content, body=content.body[:MARKUP_FOR_EXCERPT])).text

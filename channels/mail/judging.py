@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from poesia.channels.mail.reading import Reading, read_mail
+from poesia.channels.mail.parsing import ParsedMail, read_mail
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY
 from poesia.core.content import Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Visit
 from poesia.core.policy import Policy
-from poesia.core.report import CATEGORIES, PORNOGRAPHY, PROFANITY
 from poesia.core.rule import Action
 from poesia.core.school import Client, Group
 from poesia.core.verdict import Verdict
@@ -37,31 +37,31 @@ def groups_of(recipients: Iterable[str], gate: Gate) -> dict[str, Group]:
 
 async def judge_mail(
     gate: Gate, raw: bytes, groups: Iterable[Group], explain: bool = False
-) -> tuple[Verdict, Reading | None]:
+) -> tuple[Verdict, ParsedMail | None]:
     """It is allowed only if it is allowed for every group."""
     try:
-        reading = await asyncio.to_thread(read_mail, raw)
+        parsed = await asyncio.to_thread(read_mail, raw)
     except PoesiaError as error:
         return Verdict.unjudged(error), None
     verdict = Verdict(Action.ALLOW)
     for group in groups:
-        if not (verdict := await _judge_for(gate, reading, group, explain)).allowed:
+        if not (verdict := await _judge_for(gate, parsed, group, explain)).allowed:
             break
-    return verdict, reading
+    return verdict, parsed
 
 
-async def _judge_for(gate: Gate, reading: Reading, group: Group, explain: bool) -> Verdict:
+async def _judge_for(gate: Gate, parsed: ParsedMail, group: Group, explain: bool) -> Verdict:
     policy, verdicts = policy_for(group, gate.engine.settings, gate.school.current), []
     for_links = _for_links(policy)
-    for link in reading.links:
+    for link in parsed.links:
         screened = gate.screen(Visit(Client(), link), group=group).verdict
         if not screened.judged:
             return screened
         # Asked again, since a denial or another category hides what the lists say of it.
         if not screened.allowed and not (verdict := gate.engine.judge_address(link, for_links)).allowed:
             return verdict
-    for content in reading.contents:
-        fitting = policy_for_part(content.kind, reading, policy)
+    for content in parsed.contents:
+        fitting = policy_for_part(content.kind, parsed, policy)
         verdicts.append(await gate.engine.judge(content, fitting, asker="mail", explain=explain))
         if not verdicts[-1].allowed:
             return verdicts[-1]
@@ -74,12 +74,12 @@ def _for_links(policy: Policy) -> Policy:
     return Policy(costs, lambda name: name in HARMFUL_TO_LINK and policy.blocks_listed(name))
 
 
-def policy_for_part(kind: Kind, reading: Reading, policy: Policy) -> Policy:
+def policy_for_part(kind: Kind, parsed: ParsedMail, policy: Policy) -> Policy:
     """To multiply the odds is to multiply the cost of a miss."""
     odds = {}
-    if reading.is_reply and kind is not Kind.PICTURE:
+    if parsed.is_reply and kind is not Kind.PICTURE:
         odds = ODDS_IN_REPLY
-    elif reading.is_advertisement and kind is Kind.PAGE:  # a subject alone is too short for such odds
+    elif parsed.is_advertisement and kind is Kind.PAGE:  # a subject alone is too short for such odds
         odds = ODDS_IN_ADVERTISEMENT
     return replace(policy, costs={name: cost * odds.get(name, 1) for name, cost in policy.costs.items()})
 

@@ -95,11 +95,11 @@ class MailFilter:
     async def _filter(self, mail: Mail) -> str:
         gate = self._services.gate
         groups = groups_of(mail.recipients, gate)
-        verdict, reading = await judge_mail(gate, mail.raw, groups.values())
+        verdict, parsed = await judge_mail(gate, mail.raw, groups.values())
         if verdict.ground is Ground.FAILURE:
             raise FilterFailure(verdict.detail)
         if verdict.allowed:
             await asyncio.to_thread(relay, mail, "allow", self._onward)
             return "250 2.0.0 Relayed"
-        await asyncio.to_thread(keep, self._services.database, mail, verdict, set(groups), reading)
+        await asyncio.to_thread(keep, self._services.database, mail, verdict, set(groups), parsed)
         return "250 2.0.0 Held for staff to review"

@@ -14,7 +14,7 @@ from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 from poesia.filters.lists.fetching import LIST_FILE, download, unpack
 from poesia.filters.lists.index import SOME_PAGES, Index
-from poesia.filters.lists.reading import Reading, is_white
+from poesia.filters.lists.parsing import ParsedList, is_white
 from poesia.filters.lists.source import HOUR, Source
 from poesia.filters.lists.store import ListStore
 
@@ -22,14 +22,14 @@ UT1 = "https://dsi.ut-capitole.fr/blacklists/download/blacklists.tar.gz"
 LARGE = 1000  # entries from which one category's collapse is suspect, whatever the total
 
 
-def update(settings: Settings, source: Source, wanted: Collection[str], force: bool = False) -> Reading:
+def update(settings: Settings, source: Source, wanted: Collection[str], force: bool = False) -> ParsedList:
     """Read the source into the store. `wanted` are the categories to take from a set of folders."""
     store = ListStore(settings.data_dir)
     try:
-        reading = _read(source, {*wanted, *source.include}, settings, store.folder)
-        keys = {category: _distinct(np.array(found)) for category, found in reading.keys.items() if found}
+        parsed = _read(source, {*wanted, *source.include}, settings, store.folder)
+        keys = {category: _distinct(np.array(found)) for category, found in parsed.keys.items() if found}
         if not keys:
-            raise PoesiaError(_why_empty(reading))
+            raise PoesiaError(_why_empty(parsed))
         entries = {category: int((part & SOME_PAGES == 0).sum()) for category, part in keys.items()}
         fresh = replace(source, entries=entries, updated=time.time(), error="")
 
@@ -48,7 +48,7 @@ def update(settings: Settings, source: Source, wanted: Collection[str], force: b
             _note_error(store, source.name, str(error))
         kept = " The last good list stays in use." if old else ""
         raise PoesiaError(f"{source.name}: {error}.{kept}") from error
-    return reading
+    return parsed
 
 
 def remove(store: ListStore, name: str) -> None:
@@ -57,8 +57,8 @@ def remove(store: ListStore, name: str) -> None:
     store.change(lambda index: index.without(name))
 
 
-def _read(source: Source, wanted: Collection[str], settings: Settings, folder: Path) -> Reading:
-    reading = Reading()
+def _read(source: Source, wanted: Collection[str], settings: Settings, folder: Path) -> ParsedList:
+    parsed = ParsedList()
     # Not the system's temporary folder, which is often in memory.
     folder.mkdir(parents=True, exist_ok=True)
     for left in folder.glob("scratch-*"):  # by an update that was killed
@@ -70,14 +70,14 @@ def _read(source: Source, wanted: Collection[str], settings: Settings, folder: P
         packed = download(source.origin, settings, scratch) if source.every_hours else Path(source.origin)
         path = unpack(packed, scratch)
         if path.is_dir():
-            reading.add_folders(path, source.category, wanted, scratch)
+            parsed.add_folders(path, source.category, wanted, scratch)
         elif LIST_FILE.fullmatch(packed.name) and is_white(packed.parent):
-            reading.white.append(packed.parent.name)
+            parsed.white.append(packed.parent.name)
         elif source.category:
-            reading.add_file(path, source.category)
+            parsed.add_file(path, source.category)
         else:
             raise PoesiaError("say what it lists with --category, such as --category gambling")
-    return reading
+    return parsed
 
 
 def _distinct(keys: np.ndarray) -> np.ndarray:
@@ -86,12 +86,12 @@ def _distinct(keys: np.ndarray) -> np.ndarray:
     return keys[np.append(True, keys[1:] != keys[:-1])]
 
 
-def _why_empty(reading: Reading) -> str:
-    if reading.junk:
-        return f"no line is an address; see {reading.junk[0]}"
-    if reading.unwanted:
-        return f"no preset blocks {', '.join(reading.unwanted)}: name those that you want with --include"
-    return "it is a white list, and those never block" if reading.white else "it is empty"
+def _why_empty(parsed: ParsedList) -> str:
+    if parsed.junk:
+        return f"no line is an address; see {parsed.junk[0]}"
+    if parsed.unwanted:
+        return f"no preset blocks {', '.join(parsed.unwanted)}: name those that you want with --include"
+    return "it is a white list, and those never block" if parsed.white else "it is empty"
 
 
 def _check_replacement(old: Source, new: Source) -> None:

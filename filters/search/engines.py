@@ -11,13 +11,13 @@ from urllib.parse import unquote, unquote_plus, urlencode, urlsplit
 from poesia.core.address import host_of
 from poesia.core.school import YouTubeLevel
 from poesia.core.settings import Settings
-from poesia.filters.search.rules import Rule, read_rules
+from poesia.filters.search.rules import SearchRule, read_rules
 
 SHIPPED = Path(__file__).with_name("safesearch.toml")
 
 
 class SearchEngines:
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[SearchRule]) -> None:
         self._rules = rules
         self._rules_for = lru_cache(maxsize=4096)(self._match)
 
@@ -65,11 +65,11 @@ class SearchEngines:
         values = dict.fromkeys(unquote_plus(pair.partition("=")[2]) for pair in pairs if _key(pair) in keys)
         return " ".join(" ".join(values).split())
 
-    def _match(self, host: str) -> tuple[Rule, ...]:
+    def _match(self, host: str) -> tuple[SearchRule, ...]:
         return tuple(rule for rule in self._rules if rule.hosts.fullmatch(host))
 
 
-def _applies(rule: Rule, youtube: YouTubeLevel, safe_search: bool) -> bool:
+def _applies(rule: SearchRule, youtube: YouTubeLevel, safe_search: bool) -> bool:
     return safe_search if rule.when == "safe-search" else rule.when == f"youtube-{youtube}"
 
 

@@ -18,7 +18,7 @@ PRINTABLE = re.compile(r"[ -~]*")
 
 
 @dataclass(frozen=True)
-class Rule:
+class SearchRule:
     hosts: re.Pattern[str]
     paths: re.Pattern[str]
     query: dict[str, str]
@@ -29,7 +29,7 @@ class Rule:
     when: str
 
 
-def read_rules(file: Path) -> list[Rule]:
+def read_rules(file: Path) -> list[SearchRule]:
     try:
         tables = tomllib.loads(file.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -47,7 +47,7 @@ def read_rules(file: Path) -> list[Rule]:
     return rules
 
 
-def _rule(table: Any) -> Rule:
+def _rule(table: Any) -> SearchRule:
     if not isinstance(table, dict):
         raise ValueError("must be a table, such as [google]")
     if unknown := [key for key in table if key not in KEYS]:
@@ -59,7 +59,7 @@ def _rule(table: Any) -> Rule:
     paths = _strings(table, "paths") or ["*"]
     if not all(path.startswith(("/", "*")) for path in paths):
         raise ValueError("paths must each start with /")
-    return Rule(
+    return SearchRule(
         hosts=re.compile("|".join(re.escape(_host(host)).replace(r"\{cc\}", COUNTRY) for host in hosts)),
         paths=re.compile("|".join(fnmatch.translate(path.lower().rstrip("/") or "/") for path in paths)),
         query=_pairs(table, "query"),

@@ -9,7 +9,7 @@ import numpy as np
 import snowballstemmer
 from numpy.typing import NDArray
 
-from poesia.core.report import CATEGORIES
+from poesia.core.categories import CATEGORIES
 from poesia.models.text.lexicon import LISTS, OFFENSIVE, Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE, load_tokenizer
 
@@ -121,7 +121,7 @@ def damping(words: Floats) -> Floats:
     return np.sqrt(words + np.float32(2))
 
 
-class Reading(NamedTuple):
+class PassageScores(NamedTuple):
     """A row for each passage."""
 
     logits: Floats  # by category
@@ -139,7 +139,7 @@ class LightModel:
         if self.features.size != len(self._weights.rows):
             raise ValueError(f"{LIGHT_FILE} was not trained with this {TOKENIZER_FILE}")
 
-    def read(self, passages: Sequence[bytes]) -> Reading:
+    def read(self, passages: Sequence[bytes]) -> PassageScores:
         """Takes each passage as its `Features.rows`."""
         rows = np.frombuffer(b"".join(passages), np.intc)
         owners = np.repeat(np.arange(len(passages)), [len(passage) // rows.itemsize for passage in passages])
@@ -156,4 +156,4 @@ class LightModel:
         # Not `@`: BLAS would start threads.
         lists = np.einsum("pl,lc->pc", presence(listed), self._weights.presence)
         logits = sums / damping(words)[:, None] + lists + self._weights.bias
-        return Reading(logits.astype(np.float32), listed, words)
+        return PassageScores(logits.astype(np.float32), listed, words)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from poesia.core.report import CATEGORIES
+from poesia.core.categories import CATEGORIES
 from poesia.models.text.lexicon import LISTS
-from poesia.models.text.light import Floats, Reading
+from poesia.models.text.light import Floats, PassageScores
 
 SECTION = 4  # passages
 SUREST = 6.0  # logit; beyond it a passage is no more telling
@@ -19,7 +19,7 @@ def probabilities(logits: Floats) -> NDArray[np.float64]:
     return 1 / (1 + np.exp(-np.clip(logits, -30, 30, dtype=np.float64)))
 
 
-def light_measures(reading: Reading, words: float) -> dict[str, float]:
+def light_measures(reading: PassageScores, words: float) -> dict[str, float]:
     """`reading` leaves repeated passages out; `words` counts them all."""
     chances = probabilities(reading.logits)
     running = np.cumsum(np.vstack([np.zeros((SECTION, len(CATEGORIES))), chances]), axis=0)

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from poesia.channels.mail.judging import policy_for_part
 from poesia.channels.mail.mime import DEEPEST, LONGEST_FIELD, MOST_LINES, MOST_PARTS, letters_in
-from poesia.channels.mail.reading import MOST_LINKS, read_mail
+from poesia.channels.mail.parsing import MOST_LINKS, read_mail
 from poesia.channels.mail.relay import stamped
 from poesia.core.address import host_of
 from poesia.core.content import Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.policy import Policy
-from poesia.filters.reading.page import read_page
+from poesia.extract.page import read_page
 from support.mail import message, nested
 from support.tiny_classifier import plain_picture
 

@@ -59,14 +59,14 @@ def test_any_address_is_the_webs_or_empty(text):
 
 def test_an_articles_page_gives_its_title_author_text_and_captions():
     paragraphs = "".join(f"<p>{line}</p>" for line in OK_TEXT.splitlines())
-    page = f"""<html><head><title>How leaves work</title><meta name="author" content="Science Desk">
+    page = f"""<html><head><title>How leaves work</title><meta name="author" content="Science Responder">
         </head><body>
         <nav><a href="/">Subscribe today</a></nav><article><h1>How leaves work</h1>{paragraphs}
         <figure><img src="a.jpg"><figcaption>An oak in autumn</figcaption></figure></article></body></html>"""
     article = with_its_page(Article(SITE, SITE, ""), page.encode(), SITE, "text/html")
     assert (article.title, article.author, article.captions) == (
         "How leaves work",
-        "Science Desk",
+        "Science Responder",
         "An oak in autumn",
     )
     assert article.text.startswith(OK_TEXT) and "Subscribe" not in article.text

@@ -9,7 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from poesia.core.report import PORNOGRAPHY
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.models.text.combiner import COMBINER_FILE
 from support.browser import chromium

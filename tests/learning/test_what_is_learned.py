@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.learning import (
     LEARNING,
@@ -16,7 +17,7 @@ from poesia.core.learning import (
     likeness,
 )
 from poesia.core.policy import Policy
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, Report, Status
+from poesia.core.report import Report, Status
 from poesia.core.settings import Settings
 from poesia.decision.decide import decide, decide_again, second_opinions
 from poesia.decision.learning_fit import LEAST_REACH, learn

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from poesia.core.categories import HATE
 from poesia.core.learning import LEARNING, SUBJECT, Subject
-from poesia.core.report import HATE, Report
+from poesia.core.report import Report
 from poesia.core.rule import Action
 from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Quote, Verdict

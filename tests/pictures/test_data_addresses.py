@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from poesia.core.errors import TooLarge
-from poesia.filters.reading.data_addresses import embedded_files
+from poesia.extract.data_addresses import embedded_files
 
 
 def address(file, media_type="image/png"):

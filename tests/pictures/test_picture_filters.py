@@ -7,9 +7,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from sklearn.datasets import load_sample_image
 
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge, Unreadable
-from poesia.core.report import PORNOGRAPHY, Report, Status
+from poesia.core.report import Report, Status
 from poesia.core.settings import Settings
 from poesia.decision.pictures import picture_in_doubt, picture_probability
 from poesia.filters.document import Document

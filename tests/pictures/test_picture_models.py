@@ -11,13 +11,13 @@ from nudenet import NudeDetector
 from PIL import Image, ImageDraw, ImageFilter
 from sklearn.datasets import load_sample_image
 
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
-from poesia.core.report import PORNOGRAPHY
 from poesia.core.settings import SHIPPED_MODELS, Settings
 from poesia.filters.document import Document
 from poesia.filters.heavy_image import HeavyImage
-from poesia.filters.reading.pictures import pictures_in
+from poesia.filters.pictures import pictures_in
 from poesia.models.pictures.classifier import Classifier
 from poesia.models.pictures.detector import EXPLICIT, Detector, as_probability, prepare
 from poesia.models.pictures.skin import SkinModel

@@ -11,10 +11,10 @@ from sklearn.datasets import load_sample_image
 
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge, Unreadable
+from poesia.extract.picture_files import PixelBudget, decode_frames
+from poesia.extract.picture_views import MAX_FRAMES
 from poesia.filters.document import Document
-from poesia.filters.reading.picture_files import PixelBudget, decode_frames
-from poesia.filters.reading.picture_views import MAX_FRAMES
-from poesia.filters.reading.pictures import pictures_in
+from poesia.filters.pictures import pictures_in
 
 PHOTO = Image.fromarray(load_sample_image("china.jpg")).resize((192, 128))
 FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF"]

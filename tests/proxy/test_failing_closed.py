@@ -48,7 +48,7 @@ def test_a_filter_that_hangs_gives_a_503_while_others_browse(gateway, script_gat
 
 
 def test_killed_workers_are_replaced(either_gateway, origin):
-    for process in either_gateway.processes("nursery"):
+    for process in either_gateway.processes("fork_server"):
         process.kill()
     assert either_gateway.pupil().status(origin.publish(page(BAD_TEXT))) in (403, 503)
     eventually(lambda: still_filters(either_gateway, origin), 90)

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from poesia.core.settings import SHIPPED_MODELS
-from poesia.filters.reading.disguises import Unmasker
-from poesia.filters.reading.passages import LONGEST, passages
-from poesia.filters.reading.repeats import echoes
-from poesia.filters.reading.word_memory import WordMemory
+from poesia.filters.text.disguises import Unmasker
+from poesia.filters.text.passages import LONGEST, passages
+from poesia.filters.text.repeats import echoes
+from poesia.filters.text.word_memory import WordMemory
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.heavy import Encoding
 from poesia.models.text.lexicon import Lexicon

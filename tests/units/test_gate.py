@@ -44,7 +44,7 @@ def gate_with(tmp_path):
     arguments = ["import", str(listed), "--category", "pornography", "--data-dir", str(settings.data_dir)]
     assert CliRunner().invoke(lists, arguments).exit_code == 0
     engine = Engine(settings)
-    engine._address_filters, engine.tally = [CategoryLists(settings)], Mock()
+    engine._address_filters, engine.metrics = [CategoryLists(settings)], Mock()
     engine.judge = AsyncMock(return_value=Verdict(Action.ALLOW))
 
     def gate_with(*rules, **school):
@@ -59,8 +59,8 @@ def ask(gate, url, destination="document", referrer=""):
     return asyncio.run(gate.admit(Visit(PUPIL, url, {"sec-fetch-dest": destination, "referer": referrer})))
 
 
-def is_lending(gate):
-    return ask(gate, "https://cdn.test/a.jpg", "image", "https://s.test/").is_lent
+def is_inheriting(gate):
+    return ask(gate, "https://cdn.test/a.jpg", "image", "https://s.test/").is_inherited
 
 
 def test_a_page_on_www_counts_the_bare_host_as_its_own_site(gate_with):
@@ -139,15 +139,15 @@ def test_a_page_stays_open_while_it_loads_markup_but_not_once_it_is_left(gate_wi
     ask(gate, PAGE)
     markup = ask(gate, NEXT_PAGE, destination, PAGE)
     assert not asyncio.run(gate.judge(markup, Content(Kind.PAGE))).allowed
-    assert is_lending(gate)
+    assert is_inheriting(gate)
     ask(gate, NEXT_PAGE, "document", PAGE)
-    assert not is_lending(gate)
+    assert not is_inheriting(gate)
 
 
 def test_an_allowed_page_may_be_opened_in_a_frame(gate_with):
     gate = gate_with(allow("s.test", "/page"))
     ask(gate, PAGE, "iframe", "https://class.test/")
-    assert is_lending(gate)
+    assert is_inheriting(gate)
 
 
 def test_a_second_look_at_a_page_does_not_open_it_again(gate_with):
@@ -155,7 +155,7 @@ def test_a_second_look_at_a_page_does_not_open_it_again(gate_with):
     still_arriving = ask(gate, PAGE)
     ask(gate, NEXT_PAGE)
     gate.screen(still_arriving.visit)
-    assert not is_lending(gate)
+    assert not is_inheriting(gate)
 
 
 @pytest.mark.parametrize(("seconds_left", "caching"), [(600, "no-store"), (-1, None)])

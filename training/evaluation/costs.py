@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sklearn.metrics import roc_curve
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.policy import Policy
-from poesia.core.report import CATEGORIES
 from poesia.models.text.files import text_folder
 from poesia.training.evaluation.samples import HARMLESS
 from poesia.training.evaluation.trials import COSTS, Trial

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.content import Content
 from poesia.core.errors import PoesiaError
-from poesia.core.report import CATEGORIES
 from poesia.training.text.corpus import html_files, read_json_lines, saved_page
 from poesia.training.text.pages import ORDINARY, SENSITIVE, LabelledPage
 

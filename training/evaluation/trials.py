@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.policy import Policy
-from poesia.core.report import CATEGORIES
 from poesia.core.school import Group, School
 from poesia.core.settings import Settings
 from poesia.decision.decide import decide, second_opinions

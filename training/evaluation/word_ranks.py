@@ -6,7 +6,7 @@ from functools import cache
 
 import snowballstemmer
 
-from poesia.core.report import CATEGORIES
+from poesia.core.categories import CATEGORIES
 from poesia.models.text.light import STEMMERS, STOP_WORDS
 from poesia.training.text.corpus import Row, Split
 from poesia.training.text.examples import LETTERS

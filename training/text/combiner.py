@@ -11,8 +11,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from tqdm import tqdm
 
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
 from poesia.core.errors import PoesiaError
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE, Reports, Status
+from poesia.core.report import Reports, Status
 from poesia.core.settings import Settings
 from poesia.decision.presets import PRESETS
 from poesia.decision.text import text_in_doubt

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from poesia.core.report import HATE, PORNOGRAPHY, VIOLENCE
-from poesia.filters.reading.passages import LONGEST
+from poesia.core.categories import HATE, PORNOGRAPHY, VIOLENCE
+from poesia.filters.text.passages import LONGEST
 from poesia.training.text.corpus import Split
 from poesia.training.text.examples import Example
 

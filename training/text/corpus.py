@@ -11,9 +11,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
-from poesia.core.report import PORNOGRAPHY
 from poesia.core.settings import Settings
 from poesia.filters.document import Document
 from poesia.filters.language import Language

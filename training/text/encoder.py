@@ -9,7 +9,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 from torch.nn import functional
 
-from poesia.core.report import CATEGORIES
+from poesia.core.categories import CATEGORIES
 from poesia.models.text.heavy import MOST_TOKENS
 
 WIDTH, HEADS = 384, 12

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from poesia.core.report import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
-from poesia.filters.reading.disguises import Unmasker
-from poesia.filters.reading.passages import passages
+from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.filters.text.disguises import Unmasker
+from poesia.filters.text.passages import passages
 from poesia.models.text.lexicon import Lexicon
 from poesia.training.text.corpus import Row, Split
 

@@ -16,8 +16,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
-from poesia.core.report import CATEGORIES
-from poesia.filters.reading.disguises import Unmasker
+from poesia.core.categories import CATEGORIES
+from poesia.filters.text.disguises import Unmasker
 from poesia.models.text.heavy import HEAVY_FILE, Encoding, open_session
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE

@@ -15,10 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from tqdm import tqdm
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.errors import PoesiaError
-from poesia.core.report import CATEGORIES
-from poesia.filters.reading.disguises import WORD, Unmasker
-from poesia.filters.reading.word_memory import WordMemory
+from poesia.filters.text.disguises import WORD, Unmasker
+from poesia.filters.text.word_memory import WordMemory
 from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import (

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
 from poesia.training.text.corpus import Split
 from poesia.training.text.examples import ADVERSARIAL, TOXIC, Example, Origin
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY
 from poesia.core.content import Content, Kind
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY
 from poesia.models.text.lexicon import OFFENSIVE
 from poesia.training.text.corpus import Row, Split
 from poesia.training.text.examples import TOXIC, Example, Labeller, Origin, origin_of

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from poesia.core.categories import HATE, PROFANITY, VIOLENCE
 from poesia.core.errors import PoesiaError
-from poesia.core.report import HATE, PROFANITY, VIOLENCE
 from poesia.training.text.examples import Example, Origin
 
 PACKAGES = "apertium apertium-eng-spa apertium-spa-ita apertium-fr-es"

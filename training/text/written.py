@@ -14,8 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from poesia.core.report import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
-from poesia.filters.reading.passages import LONGEST
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.filters.text.passages import LONGEST
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import LANGUAGES
 from poesia.training.text.corpus import Split, split_of

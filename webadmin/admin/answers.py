@@ -8,8 +8,8 @@ from flask import Blueprint, abort, g, request, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.address import host_of, page_of, without_query
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.errors import PoesiaError
-from poesia.core.report import PORNOGRAPHY
 from poesia.core.rule import Action, Rule
 from poesia.core.school import School
 from poesia.decision.policy import NEAR_CERTAIN

@@ -10,8 +10,8 @@ from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from poesia.core.address import host_of, page_of
+from poesia.core.categories import PORNOGRAPHY
 from poesia.core.mirrors import behind_mirror
-from poesia.core.report import PORNOGRAPHY
 from poesia.decision.policy import NEAR_CERTAIN
 from poesia.store.blocks import Block, find_block
 from poesia.store.requests import Request, last_refusal, waiting_requests

@@ -7,8 +7,8 @@ from typing import Any
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY
 from poesia.core.errors import PoesiaError
-from poesia.core.report import CATEGORIES, PORNOGRAPHY
 from poesia.decision.policy import policy_for
 from poesia.store.groups import save_group
 from poesia.webadmin.admin.groups import named_group

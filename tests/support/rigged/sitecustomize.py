@@ -28,7 +28,7 @@ def resolve_on_loopback(host, *rest, **options):
 
 socket.getaddrinfo = resolve_on_loopback
 
-if "poesia.engine.nursery" in sys.orig_argv:
+if "poesia.engine.fork_server" in sys.orig_argv:
     from poesia.filters.light_text import LightText
 
     honest_report = LightText.report

@@ -16,7 +16,7 @@ STALE_AFTER = 5  # a process that has ended keeps its counters, but no longer ha
 type Series = dict[str, float]  # by name and labels, as Prometheus writes them
 
 
-class Tally:
+class Metrics:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.counters: Series = defaultdict(float)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from poesia.core.content import Content, Kind
 from poesia.core.report import Report
-from poesia.decision.signs import LISTED, blocks_listed, with_signs
+from poesia.decision.signals import LISTED, blocks_listed, with_signals
 from poesia.filters.address import Address
 from poesia.filters.category_lists import CategoryLists
 from poesia.filters.document import Document
@@ -37,7 +37,7 @@ def judge(settings):
         stored = json.dumps([asdict(each.report(document)) for each in filters])
         assert ".test" not in stored
         reports = {fields["filter"]: Report.from_json(fields) for fields in json.loads(stored)}
-        return with_signs(CLEAN, reports, len(document.page.text.split()))
+        return with_signals(CLEAN, reports, len(document.page.text.split()))
 
     return judge
 
@@ -119,4 +119,4 @@ def test_who_blocks_which_list():
 def test_signs_never_lower_a_probability(probability, scores, words):
     measures = {"links:pornography": 1000.0}
     reports = {name: Report(name, scores={"pornography": s}, measures=measures) for name, s in scores.items()}
-    assert probability <= with_signs({"pornography": probability}, reports, words)["pornography"] <= 1
+    assert probability <= with_signals({"pornography": probability}, reports, words)["pornography"] <= 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import chain
 
-from poesia.filters.reading.disguises import WORD, Unmasker
+from poesia.filters.text.disguises import WORD, Unmasker
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import Features
 

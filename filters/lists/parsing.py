@@ -18,7 +18,7 @@ JUNK_SHOWN = 10
 
 
 @dataclass
-class Reading:
+class ParsedList:
     keys: dict[str, "array[int]"] = field(default_factory=dict)  # by category
     lines: int = 0
     junk_count: int = 0

@@ -13,4 +13,4 @@ class FilterAddon:
         self._filter_name = filter_name
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
-        notes_on(flow).ordered.append(self._filter_name)
+        notes_on(flow).filters.append(self._filter_name)

@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 from poesia.core.errors import FilterFailure
 from poesia.core.school import Client
 
-ROOM = 256 * 2**20
+BUDGET = 256 * 2**20
 SMALL = 2**18  # replies up to this size are not counted
 
 
-class Room:
+class BufferBudget:
     """One client never takes more than half. A holder's share is freed with it, if not before."""
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class Room:
         self._taken[holder] = client, size
         shares = list(self._taken.values())
         own = sum(taken for owner, taken in shares if owner == client)
-        if own > ROOM // 2 or sum(taken for _, taken in shares) > ROOM:
+        if own > BUDGET // 2 or sum(taken for _, taken in shares) > BUDGET:
             self.free(holder)
             raise FilterFailure("the filter is too busy")
 

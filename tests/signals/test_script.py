@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from poesia.core.content import Content, Kind
 from poesia.core.settings import Settings
+from poesia.extract.scripts.excerpt import excerpt
+from poesia.extract.scripts.folding import MAX_STRING, effects_of
 from poesia.filters.document import Document
-from poesia.filters.reading.js_excerpt import excerpt
-from poesia.filters.reading.js_folding import MAX_STRING, effects_of
 from poesia.filters.script import MAX_WRITTEN, Script
 
 quick = hypothesis.settings(derandomize=True, deadline=None, max_examples=100, database=None)

@@ -7,10 +7,10 @@ from itertools import chain
 from poesia.core.content import Kind
 from poesia.core.errors import Unreadable
 from poesia.core.media import is_picture
+from poesia.extract.data_addresses import embedded_files
+from poesia.extract.picture_files import PixelBudget, decode_frames
+from poesia.extract.picture_views import views_of
 from poesia.filters.document import Document
-from poesia.filters.reading.data_addresses import embedded_files
-from poesia.filters.reading.picture_files import PixelBudget, decode_frames
-from poesia.filters.reading.picture_views import views_of
 from poesia.models.pictures import Pixels
 
 WITH_PICTURES = frozenset({Kind.PICTURE, Kind.PAGE, Kind.DATA})

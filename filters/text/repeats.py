@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from poesia.filters.reading.passages import Bounds
+from poesia.filters.text.passages import Bounds
 
 HEADLINE_COPIES = 4  # more than these count again
 SHORTEST_HEADLINE = 20

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from poesia.filters.reading.js_syntax import Node, statements_in
-from poesia.filters.reading.js_values import (
+from poesia.extract.scripts.syntax import Node, statements_in
+from poesia.extract.scripts.values import (
     CONVERTERS,
     GAP,
     Name,

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from poesia.core.report import CATEGORIES, Reports
+from poesia.core.categories import CATEGORIES
+from poesia.core.report import Reports
 
 _ALWAYS = ("pornography", "malware", "phishing", "stalkerware", "cryptojacking")
 _PUPILS = (
@@ -36,7 +37,7 @@ def is_dangerous(category: str) -> bool:
     return category in _ALWAYS
 
 
-def with_signs(probabilities: Mapping[str, float], reports: Reports, words: int | None) -> dict[str, float]:
+def with_signals(probabilities: Mapping[str, float], reports: Reports, words: int | None) -> dict[str, float]:
     """Signs only ever raise a probability. `words` is None when there is no text to weigh them against."""
     combined = dict(probabilities)
     if words is not None:

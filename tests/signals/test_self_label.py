@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from poesia.core.content import Content, Kind
 from poesia.core.settings import Settings
 from poesia.filters.document import Document
-from poesia.filters.reading.pics import Label, parse_pics
+from poesia.filters.pics import Label, parse_pics
 from poesia.filters.self_label import SelfLabel
 
 RTA = "RTA-5042-1996-1400-1577-RTA"

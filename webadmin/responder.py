@@ -40,7 +40,7 @@ def own_names(settings: Settings) -> set[str]:
     return {OWN_HOST, "localhost", name, f"{name}.local", *settings.own_name, *addresses, *listening}
 
 
-class Desk:
+class Responder:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._names = own_names(services.settings)

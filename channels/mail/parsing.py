@@ -32,7 +32,7 @@ BODY_TYPES = ("text/plain", "text/html")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedMail:
     subject: str
     contents: list[Content]
     links: list[str]
@@ -40,7 +40,7 @@ class Reading:
     is_advertisement: bool  # nobody's answer, from no discussion list, and with somewhere to click
 
 
-def read_mail(raw: bytes) -> Reading:
+def read_mail(raw: bytes) -> ParsedMail:
     """Nothing is fetched. Raises TooLarge or Unreadable."""
     try:
         return _read(letters_in(raw))
@@ -48,7 +48,7 @@ def read_mail(raw: bytes) -> Reading:
         raise Unreadable("its structure is damaged") from error
 
 
-def _read(letters: list[Letter]) -> Reading:
+def _read(letters: list[Letter]) -> ParsedMail:
     contents = [content for letter in letters for content in _contents(letter)]
     links = dict.fromkeys(
         f"http://{site}/" for letter in letters for site in AUTHORS_SITE.findall(letter.author)
@@ -59,7 +59,7 @@ def _read(letters: list[Letter]) -> Reading:
             source = replace_entities(content.body.decode(errors="replace"))
             _add_links(links, STANDARDS_NAME.sub(" ", source))
     is_advertisement = len(links) > authors and not (first.is_reply or first.is_from_list)
-    return Reading(first.subject, contents, list(links), first.is_reply, is_advertisement)
+    return ParsedMail(first.subject, contents, list(links), first.is_reply, is_advertisement)
 
 
 def _contents(letter: Letter) -> Iterator[Content]:

@@ -12,9 +12,9 @@ from w3lib.encoding import html_to_unicode
 
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge
-from poesia.filters.reading.json_prose import prose_in, react_rows_as_json
-from poesia.filters.reading.nesting import refuse_deep_nesting
-from poesia.filters.reading.visible_text import blocks_of_text
+from poesia.extract.json_prose import prose_in, react_rows_as_json
+from poesia.extract.nesting import refuse_deep_nesting
+from poesia.extract.visible_text import blocks_of_text
 
 MAX_EMBEDDING = 8  # documents inside srcdoc frames inside documents
 DESCRIPTIONS = re.compile(r"((og|twitter|dc)[:.])?(title|description|keywords)")

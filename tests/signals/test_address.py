@@ -8,7 +8,7 @@ import pytest
 from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
-from poesia.decision.signs import with_signs
+from poesia.decision.signals import with_signals
 from poesia.filters.address import Address
 from poesia.filters.document import Document
 from poesia.training.address import train_address
@@ -21,7 +21,7 @@ def address():
 
 def alone(address, url):
     report = address.report(Document(Content(Kind.ADDRESS, url)))
-    return with_signs({}, {"address": report}, None)
+    return with_signals({}, {"address": report}, None)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,3 @@
+"""The kinds of harm."""
+
+PORNOGRAPHY, HATE, VIOLENCE, PROFANITY = CATEGORIES = ("pornography", "hate", "violence", "profanity")

@@ -1,0 +1,1 @@
+"""Bytes to what a pupil would read or see: one file a format."""

@@ -1,0 +1,1 @@
+"""What the text filters share: passages, words and their disguises."""
