@@ -2,26 +2,24 @@
 
 import bz2
 import gzip
-import http.client
 import io
 import lzma
 import re
 import tarfile
 import time
-import urllib.request
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 
-from poesia.core.download import tls_context
+from poesia.core.download import streamed
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 
 MAX_BYTES = 2**30  # downloaded, and again unpacked
 MAX_MEMBERS = 10_000
 MAX_SECONDS = 900
-SILENCE_SECONDS = 60
 LIST_FILE = re.compile(r"(domains|urls)(\.\d+|\.gz|\.txt)?")
 DECOMPRESSORS: dict[bytes, Callable[[Path], io.BufferedIOBase]] = {
     b"\x1f\x8b": gzip.GzipFile,
@@ -33,19 +31,10 @@ DECOMPRESSORS: dict[bytes, Callable[[Path], io.BufferedIOBase]] = {
 def download(url: str, settings: Settings, scratch: Path) -> Path:
     if not re.match(r"https?://", url, re.IGNORECASE):
         raise PoesiaError("a subscription needs an address that starts with https:// or http://")
-    parent = dict.fromkeys(("http", "https"), settings.parent_proxy) if settings.parent_proxy else None
-    opener = urllib.request.build_opener(
-        urllib.request.ProxyHandler(parent), urllib.request.HTTPSHandler(context=tls_context(settings))
-    )
-    try:
-        request = urllib.request.Request(url, headers={"User-Agent": "POESIA"})
-        with opener.open(request, timeout=SILENCE_SECONDS) as reply:
-            file = _save(reply, scratch)
-            if getattr(reply, "length", None):  # what was announced and never came
-                raise PoesiaError("the download was cut off")
-            return file
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise PoesiaError(f"the download failed: {error}") from error
+    with streamed(url, settings, {}, is_configured=True) as (reply, pieces):
+        if reply.status != 200:
+            raise PoesiaError(f"it answers with status {reply.status}")
+        return _save(pieces, scratch)
 
 
 def unpack(path: Path, scratch: Path) -> Path:
@@ -73,7 +62,7 @@ def decompress(file: Path, scratch: Path) -> Path:
         if start.startswith(magic):
             try:
                 with opener(file) as packed:
-                    return _save(packed, scratch)
+                    return _save(iter(partial(packed.read1, 2**20), b""), scratch)
             except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
                 raise PoesiaError(f"the archive is damaged or cut off: {error}") from error
     return file
@@ -92,12 +81,12 @@ def _list_members(archive: tarfile.TarFile) -> list[tarfile.TarInfo]:
     return members
 
 
-def _save(stream: io.BufferedIOBase, scratch: Path) -> Path:
+def _save(pieces: Iterable[bytes], scratch: Path) -> Path:
     file = Path(mkdtemp(dir=scratch)) / "list"
     deadline = time.monotonic() + MAX_SECONDS
     with file.open("wb") as saved:
-        while chunk := stream.read1(2**20):
-            saved.write(chunk)
+        for piece in pieces:
+            saved.write(piece)
             if saved.tell() > MAX_BYTES:
                 raise PoesiaError(f"it is larger than {MAX_BYTES >> 20:,} MB")
             if time.monotonic() > deadline:

@@ -14,6 +14,7 @@ from poesia.core.errors import PoesiaError
 from poesia.filters.category_lists import CategoryLists
 from poesia.filters.document import Document
 from poesia.filters.lists import fetching, updating
+from support.origin import Origin
 
 TEN = "".join(f"site{number}.test\n" for number in range(10))
 UT1 = {
@@ -181,6 +182,22 @@ def test_a_list_is_fetched_through_the_parent_proxy(lists, run, origin):
         origin.url.rpartition("/")[0],
     )
     assert listed(lists, "site9.test")
+
+
+def test_a_list_is_fetched_through_the_environment_s_proxy(lists, run, origin, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"127.0.0.1:{origin.server_port}")
+    run("subscribe", "http://lists.invalid/list", "--category", "gambling")
+    assert listed(lists, "site9.test")
+
+
+def test_a_list_that_has_moved_is_followed_but_not_for_ever(lists, run, origin):
+    with Origin() as old:
+        moved = old.publish("", headers={"Location": origin.url}, status=301, host="127.0.0.1")
+        run("subscribe", moved, "--category", "gambling")
+        assert listed(lists, "site9.test")
+        loop = old.publish("", headers={"Location": "/loop"}, status=302, host="127.0.0.1", path="/loop")
+        with pytest.raises(PoesiaError, match="redirects more than 10 times"):
+            run("subscribe", loop, "--category", "drugs")
 
 
 def test_refreshing_keeps_to_the_schedule(run, origin, monkeypatch):
