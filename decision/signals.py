@@ -8,7 +8,7 @@ from poesia.core.report import Reports
 
 _ALWAYS = ("pornography", "malware", "phishing", "stalkerware", "cryptojacking")
 _PUPILS = (
-    *CATEGORIES[1:],
+    *(name for name in CATEGORIES if name not in _ALWAYS),
     *("dangerous-material", "dating", "ddos", "drugs", "gambling", "piracy", "proxies"),
 )
 _CHILDREN = ("chat", "hacking", "lingerie", "mixed-adult", "sects", "social-networks")

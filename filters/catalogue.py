@@ -21,6 +21,7 @@ CONTENT_FILTERS = {
     "light-image": "light_image:LightImage",
     "heavy-image": "heavy_image:HeavyImage",
     "subject": "subject:SubjectFilter",
+    "segments": "segments:Segments",
 }
 CATALOGUE = ADDRESS_FILTERS | CONTENT_FILTERS
 INDISPENSABLE = "light-text"

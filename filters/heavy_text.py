@@ -4,14 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from poesia.core.categories import CATEGORIES
 from poesia.core.report import Report, Span
 from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
 from poesia.filters.document import Document
 from poesia.filters.text.disguises import Unmasker
 from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, is_long_and_foreign
-from poesia.models.text.files import WORDS_FILE, text_folder, version_of
+from poesia.models.text.files import OUTPUTS, WORDS_FILE, text_folder, version_of
 from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.measures import heavy_measures, probabilities
@@ -59,12 +58,12 @@ class HeavyText(Filter):
         suspicions = np.array([suspect.score for suspect in read])
         shares = np.array([suspect.end - suspect.start for suspect in read]) / len(text)
         passages = [
-            Span(suspect.start, suspect.end, CATEGORIES[each.argmax()], float(each.max()))
+            Span(suspect.start, suspect.end, OUTPUTS[each.argmax()], float(each.max()))
             for suspect, each in zip(read, chances, strict=True)
         ]
         return Report(
             self.name,
-            scores=dict(zip(CATEGORIES, chances.max(axis=0).tolist(), strict=True)),
+            scores=dict(zip(OUTPUTS, chances.max(axis=0).tolist(), strict=True)),
             measures=heavy_measures(logits, suspicions, shares),
             passages=tuple(sorted(passages, key=lambda passage: -passage.score)),
         )

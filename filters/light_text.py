@@ -5,7 +5,7 @@ from itertools import batched
 
 import numpy as np
 
-from poesia.core.categories import CATEGORIES, PROFANITY
+from poesia.core.categories import PROFANITY
 from poesia.core.report import Report, Span
 from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
@@ -15,7 +15,7 @@ from poesia.filters.text.passages import Bounds, passage_bounds
 from poesia.filters.text.repeats import around, echoes, without_copies
 from poesia.filters.text.word_memory import WordMemory
 from poesia.models.text.combiner import LIGHT
-from poesia.models.text.files import WORDS_FILE, text_folder, version_of
+from poesia.models.text.files import OUTPUTS, WORDS_FILE, text_folder, version_of
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import LIGHT_FILE, LightModel, PassageScores
 from poesia.models.text.measures import light_measures, probabilities
@@ -26,7 +26,7 @@ COMPARED, COMPARED_FROM = 16, -2  # how many passages are searched for echoes, a
 SUSPECTS = 10
 TERMS = 8
 # Swearing needs no second reading as much as the rest does, and must not crowd it out.
-HANDICAP = np.array([3 * (category == PROFANITY) for category in CATEGORIES], np.float32)
+HANDICAP = np.array([3 * (category == PROFANITY) for category in OUTPUTS], np.float32)
 
 
 class LightText(Filter):
@@ -55,7 +55,7 @@ class LightText(Filter):
         suspects = _suspects(bounds, reading)
         return Report(
             self.name,
-            scores=dict(zip(CATEGORIES, probabilities(reading.logits.max(axis=0)).tolist(), strict=True)),
+            scores=dict(zip(OUTPUTS, probabilities(reading.logits.max(axis=0)).tolist(), strict=True)),
             measures=light_measures(reading, float(max(words, 1))),
             passages=suspects,
             terms=self._terms(text, [suspect for suspect in suspects if suspect.score > 0.5]),
@@ -90,7 +90,7 @@ class LightText(Filter):
             return ()
         chances = probabilities(self._read(found).logits)
         terms = [
-            Span(*word.span(), category, float(alone[CATEGORIES.index(category)]))
+            Span(*word.span(), category, float(alone[OUTPUTS.index(category)]))
             for (word, category), alone in zip(found.values(), chances, strict=True)
         ]
         return tuple(
@@ -109,6 +109,6 @@ def _suspects(bounds: Bounds, reading: PassageScores) -> tuple[Span, ...]:
     order = np.argsort(-own * (1 + beside[:-2] + beside[2:]), kind="stable")[:SUSPECTS]
     chances = probabilities(reading.logits[order])
     return tuple(
-        Span(bounds[number][0], bounds[number][1], CATEGORIES[each.argmax()], float(each.max()))
+        Span(bounds[number][0], bounds[number][1], OUTPUTS[each.argmax()], float(each.max()))
         for number, each in zip(order, chances, strict=True)
     )

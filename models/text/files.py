@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 WORDS_FILE = "words.toml"
+OUTPUTS = ("pornography", "hate", "violence", "profanity")
 
 
 def text_folder(models_dir: Path) -> Path:

@@ -9,7 +9,7 @@ import numpy as np
 import snowballstemmer
 from numpy.typing import NDArray
 
-from poesia.core.categories import CATEGORIES
+from poesia.models.text.files import OUTPUTS
 from poesia.models.text.lexicon import LISTS, OFFENSIVE, Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE, load_tokenizer
 
@@ -150,9 +150,7 @@ class LightModel:
         counts = cells.reshape(len(passages), FIRST_STEM_ROW).astype(np.float32)
         words, listed = counts[:, WORD_ROW], counts[:, FIRST_LIST_ROW:]
         added = self._weights.rows.take(rows, axis=0)
-        sums = np.column_stack(
-            [np.bincount(owners, added[:, n], len(passages)) for n in range(len(CATEGORIES))]
-        )
+        sums = np.column_stack([np.bincount(owners, added[:, n], len(passages)) for n in range(len(OUTPUTS))])
         # Not `@`: BLAS would start threads.
         lists = np.einsum("pl,lc->pc", presence(listed), self._weights.presence)
         logits = sums / damping(words)[:, None] + lists + self._weights.bias

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from poesia.core.categories import CATEGORIES
+from poesia.models.text.files import OUTPUTS
 from poesia.models.text.lexicon import LISTS
 from poesia.models.text.light import Floats, PassageScores
 
@@ -22,7 +22,7 @@ def probabilities(logits: Floats) -> NDArray[np.float64]:
 def light_measures(reading: PassageScores, words: float) -> dict[str, float]:
     """`reading` leaves repeated passages out; `words` counts them all."""
     chances = probabilities(reading.logits)
-    running = np.cumsum(np.vstack([np.zeros((SECTION, len(CATEGORIES))), chances]), axis=0)
+    running = np.cumsum(np.vstack([np.zeros((SECTION, len(OUTPUTS))), chances]), axis=0)
     section = (running[SECTION:] - running[:-SECTION]).max(axis=0) / min(SECTION, len(chances))
     measures = _by_category(
         {
@@ -78,5 +78,5 @@ def _by_category(measures: Mapping[str, NDArray[np.float64]]) -> dict[str, float
     return {
         f"{category}.{name}": value
         for name, values in measures.items()
-        for category, value in zip(CATEGORIES, values.tolist(), strict=True)
+        for category, value in zip(OUTPUTS, values.tolist(), strict=True)
     }

@@ -9,7 +9,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 from torch.nn import functional
 
-from poesia.core.categories import CATEGORIES
+from poesia.models.text.files import OUTPUTS
 from poesia.models.text.heavy import MOST_TOKENS
 
 WIDTH, HEADS = 384, 12
@@ -64,7 +64,7 @@ class Layer(nn.Module):  # type: ignore[misc, unused-ignore]
 class Head(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self) -> None:
         super().__init__()
-        self.linear = nn.Linear(WIDTH, len(CATEGORIES))
+        self.linear = nn.Linear(WIDTH, len(OUTPUTS))
         nn.init.constant_(self.linear.bias, -1.5)
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:

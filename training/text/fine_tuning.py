@@ -16,8 +16,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
-from poesia.core.categories import CATEGORIES
 from poesia.filters.text.disguises import Unmasker
+from poesia.models.text.files import OUTPUTS
 from poesia.models.text.heavy import HEAVY_FILE, Encoding, open_session
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE
@@ -97,7 +97,7 @@ def _batches(texts: Sequence[list[int]], examples: Sequence[Example], seed: int)
     """Of one length, so that nothing is padded, and of equal work, so that no thread waits."""
     by_length = defaultdict(list)
     for tokens, example in zip(texts, examples, strict=True):
-        labels = [float(example.labels.get(category, np.nan)) for category in CATEGORIES]
+        labels = [float(example.labels.get(category, np.nan)) for category in OUTPUTS]
         by_length[len(tokens)].append((tokens, labels))
     batches = [
         (torch.tensor([tokens for tokens, _ in batch]), torch.tensor([labels for _, labels in batch]))

@@ -15,10 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from tqdm import tqdm
 
-from poesia.core.categories import CATEGORIES
 from poesia.core.errors import PoesiaError
 from poesia.filters.text.disguises import WORD, Unmasker
 from poesia.filters.text.word_memory import WordMemory
+from poesia.models.text.files import OUTPUTS
 from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import (
@@ -55,7 +55,7 @@ def train_light(examples: Sequence[Example], lexicon: Lexicon, folder: Path, see
     texts = [
         [word for written in WORD.findall(each.text) for word in plain_words(written)] for each in examples
     ]
-    labels = np.array([[each.labels.get(category, np.nan) for category in CATEGORIES] for each in examples])
+    labels = np.array([[each.labels.get(category, np.nan) for category in OUTPUTS] for each in examples])
     training = np.array([each.split is Split.TRAINING for each in examples])
     stems = _informative_stems(list(compress(texts, training)), labels[training], Features(lexicon, (), None))
     has_heavy = (folder / HEAVY_FILE).exists()
@@ -72,11 +72,11 @@ def train_light(examples: Sequence[Example], lexicon: Lexicon, folder: Path, see
 
     fitted = [
         _fit(by_word, by_meaning, category, labels[:, number], training, seed)
-        for number, category in enumerate(tqdm(CATEGORIES, "Light model", unit="category"))
+        for number, category in enumerate(tqdm(OUTPUTS, "Light model", unit="category"))
     ]
     word_weights, meaning_weights, bias = (np.array(part, np.float32).T for part in zip(*fitted, strict=True))
     summed, present = np.split(word_weights, [-lists.shape[1]])
-    rows = np.vstack([np.zeros((1, len(CATEGORIES))), summed, meanings @ meaning_weights])
+    rows = np.vstack([np.zeros((1, len(OUTPUTS))), summed, meanings @ meaning_weights])
     Weights(stems, rows, present, bias).save(folder / LIGHT_FILE)
 
 

@@ -1,0 +1,45 @@
+"""Pieces to remove and words to mask."""
+
+import pytest
+
+from poesia.core.content import Content, Kind
+from poesia.core.settings import Settings
+from poesia.decision.presets import PRESETS
+from poesia.decision.segments import harmful_spans, masked_spans, worth_a_look
+from poesia.filters import catalogue
+from poesia.filters.document import Document
+from support.pages import OK_TEXT
+
+HATEFUL = "Immigrants are lower than rats, all of them."
+
+
+@pytest.fixture(scope="module")
+def clean():
+    """Whether a text is worth a look, the pieces that go, and the words that are masked."""
+    filters = catalogue.load(["language", "light-text", "segments"], Settings())
+
+    def clean(text, preset="secondary"):
+        document = Document(Content(Kind.TEXT, "", "text/plain; charset=utf-8", text.encode()))
+        for each in filters:
+            document.reports[each.name] = each.report(document)
+        found = (
+            spans(document.reports["segments"], PRESETS[preset]) for spans in (harmful_spans, masked_spans)
+        )
+        pieces, words = ([document.page.text[start:end] for start, end, *_ in spans] for spans in found)
+        return worth_a_look(document.reports, PRESETS[preset]), pieces, words
+
+    return clean
+
+
+def test_only_the_harmful_line_goes(clean):
+    assert clean(f"{OK_TEXT}\n{HATEFUL}\n{OK_TEXT}") == (True, [HATEFUL], [])
+
+
+def test_a_lesson_is_not_worth_a_look(clean):
+    assert clean(OK_TEXT) == (False, [], [])
+
+
+def test_an_oath_is_masked_and_its_line_stays(clean):
+    text = f"{OK_TEXT}\nThe Fucking printer is out of ink, what a sh1t day."
+    assert clean(text) == (True, [], ["Fucking", "sh1t"])
+    assert clean(text, "adult")[1:] == ([], [])
