@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from poesia.core.categories import CATEGORIES, PORNOGRAPHY
+from poesia.core.categories import CATEGORIES, Remedy
 from poesia.core.policy import Policy
 from poesia.core.school import Group, School
 from poesia.core.settings import Settings
@@ -22,5 +22,6 @@ def policy_for(group: Group, settings: Settings, school: School) -> Policy:
 
 
 def on_an_allowed_site(policy: Policy) -> Policy:
-    """A teacher has seen one page of the site, not all of them."""
-    return Policy({PORNOGRAPHY: min(1 / NEAR_CERTAIN - 1, policy.costs.get(PORNOGRAPHY, 0))})
+    """Only near-certain harm stays out: a teacher has seen one page of the site, not all of them."""
+    harms = (name for name, each in CATEGORIES.items() if each.costs and each.remedy is not Remedy.MASK)
+    return Policy({name: min(1 / NEAR_CERTAIN - 1, policy.costs.get(name, 0)) for name in harms})
