@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from mitmproxy import http
+from mitmproxy import connection, http
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from poesia.addons.flows import about, client_of, tell
@@ -33,6 +33,11 @@ class Destinations:
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
         dialling.set(data)
+
+    def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
+        """Asks the parent proxy for a search engine's safe host. The name in TLS stays as it was."""
+        if safe_host := self._safe_host(flow.client_conn, flow.request.host):
+            flow.request.host = safe_host
 
     async def refusal_behind_parent(self, host: str, port: int) -> str:
         """A parent proxy does the dialling, so the most that we can do is to resolve the name too."""
@@ -63,11 +68,14 @@ class Destinations:
         raise failure
 
     async def _addresses(self, data: ServerConnectionHookData, host: str, port: int) -> list[str]:
-        group = self._gate.group_of(client_of(data.client))
-        if safe_host := self._gate.searches.safe_host(host, group.youtube, group.safe_search):
+        if safe_host := self._safe_host(data.client, host):
             try:
                 return await asyncio.to_thread(self._guard.resolve, safe_host, port)
             except socket.gaierror:
                 if about(data.client).is_tunnel:  # else the request itself was rewritten, which suffices
                     raise
         return await asyncio.to_thread(self._guard.resolve, host, port)
+
+    def _safe_host(self, client: connection.Client, host: str) -> str | None:
+        group = self._gate.group_of(client_of(client))
+        return self._gate.searches.safe_host(host, group.youtube, group.safe_search)

@@ -31,6 +31,8 @@ class Tunnels:
             return
         visit = Visit(client_of(client), f"{origin('https', name, port)}/", method="CONNECT")
         admission = self._gate.screen(visit)
+        if self._gate.is_unlocked_search(admission):
+            return
         if admission.verdict.allowed and not await self._destinations.refusal_behind_parent(name, port):
             server.address = (name, port)
             hello.ignore_connection = about(client).is_tunnel = True

@@ -30,6 +30,8 @@ def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
 
 def as_text(target: str, verdict: Verdict, policy: Policy) -> str:
     reason = _detail(verdict) or (f"{verdict.category}, by its {verdict.ground}" if verdict.category else "")
+    if not (reason or verdict.allowed):
+        reason = verdict.ground
     rows = []
     if verdict.probabilities:
         rows += [("decision", _scores(verdict.probabilities))]

@@ -15,6 +15,7 @@ class Ground(StrEnum):
     ADDRESS = "address"
     LIST = "list"
     SEARCH = "search"
+    NO_SAFE_SEARCH = "no-safe-search"  # a search engine that cannot be locked
     RULE = "rule"
     TOO_LARGE = "too-large"
     UNREADABLE = "unreadable"

@@ -80,6 +80,8 @@ class Gate:
     ) -> Admission:
         """`screen`, and what is being searched for."""
         admission = self.screen(visit, filters, group, is_new=True)
+        if admission.verdict.allowed and self.is_unlocked_search(admission):
+            admission = replace(admission, verdict=Verdict(Action.BLOCK, Ground.NO_SAFE_SEARCH))
         if not admission.verdict.allowed:
             self.engine.metrics.count_verdict(admission.verdict)
         elif terms := self.searches.terms(visit.url):
@@ -92,6 +94,13 @@ class Gate:
             if not verdict.allowed:
                 return replace(admission, verdict=verdict)
         return admission
+
+    def is_unlocked_search(self, admission: Admission) -> bool:
+        """Whether it would reach a search engine without the SafeSearch that the group must have."""
+        visit, group = admission.visit, admission.group
+        if visit.method == "CONNECT":
+            return self.searches.needs_decryption(host_of(visit.url), group.youtube, group.safe_search)
+        return self.searches.is_closed(visit.url, group.youtube, group.safe_search)
 
     def onward_request(self, admission: Admission) -> tuple[str, HeaderChanges]:
         """The address and headers to send on. No permission turns SafeSearch off."""

@@ -1,10 +1,12 @@
 """The categories that the school's lists give an address."""
 
+from poesia.core.address import host_of, parent_sites
 from poesia.core.content import Kind
 from poesia.core.report import Report
 from poesia.core.settings import Settings
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document
+from poesia.filters.lists.categories import NOT_CHAT
 from poesia.filters.lists.store import ListStore
 
 
@@ -23,7 +25,10 @@ class CategoryLists(Filter):
         return self._store.current().version
 
     def report(self, document: Document) -> Report:
-        listings = self._store.current().find(document.content.address)
+        address = document.content.address
+        listings = self._store.current().find(address)
+        if listings and NOT_CHAT.intersection(parent_sites(host_of(address))):
+            listings = {listing for listing in listings if listing.category != "chat"}
         if not listings:
             return self.abstain()
         return Report(

@@ -21,6 +21,7 @@ CATEGORY_NAMES = {
     "social-networks": N_("social networks"),
     # A block with no category is counted under its ground.
     "rule": N_("school rule"),
+    "no-safe-search": N_("closed search engine"),
     "too-large": N_("too large"),
     "unreadable": N_("unreadable"),
     "failure": N_("filter failure"),

@@ -34,6 +34,15 @@ WHITE = {
     *("child", "cleaning", "educational-games", "examen-pix", "exceptions-liste-bu", "liste-blanche"),
     *("liste-bu", "sexual-education", "update"),
 }
+# UT1 marks France's licensed betting sites white, for those who block only the unlicensed ones.
+NEVER_WHITE = {"arjel"}
+# UT1's `chat` holds Microsoft Teams and the hosts that Microsoft 365 signs in and loads from.
+NOT_CHAT = {
+    *("teams.microsoft.com", "teams.cloud.microsoft", "teams.office.com", "teams.cdn.office.net", "lync.com"),
+    *("skype.com", "skype.net", "skypeassets.com", "skypeassets.net", "trouter.io"),
+    *("msauth.net", "msftauth.net", "msecnd.net", "msedge.net"),
+    *("microsoftonline.com", "office.com", "office.net", "sharepoint.com"),
+}
 
 
 def plain_name(text: str) -> str:

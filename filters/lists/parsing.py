@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from poesia.core.errors import PoesiaError
-from poesia.filters.lists.categories import WHITE, category_named, plain_name
+from poesia.filters.lists.categories import NEVER_WHITE, WHITE, category_named, plain_name
 from poesia.filters.lists.fetching import LIST_FILE, decompress
 from poesia.filters.lists.formats import entries_in
 from poesia.filters.lists.index import keys_of
@@ -69,6 +69,8 @@ class ParsedList:
 
 
 def is_white(folder: Path) -> bool:
+    if plain_name(folder.name) in NEVER_WHITE:
+        return False
     usage = folder / "usage"
     words = usage.read_text("utf-8-sig", errors="replace").lower().split() if usage.is_file() else []
     words = [word for word in words if word in ("black", "white")]

@@ -51,6 +51,18 @@ class SearchEngines:
             (rule.connect for rule in rules if rule.connect and _applies(rule, youtube, safe_search)), None
         )
 
+    def is_closed(self, url: str, youtube: YouTubeLevel = "strict", safe_search: bool = True) -> bool:
+        """Whether it belongs to an engine that should be locked and cannot be."""
+        return any(
+            rule.closed == "always" and _applies(rule, youtube, safe_search) and rule.paths.match(_path(url))
+            for rule in self._rules_for(host_of(url))
+        )
+
+    def needs_decryption(self, host: str, youtube: YouTubeLevel = "strict", safe_search: bool = True) -> bool:
+        """Whether a tunnel to it would carry unlocked searches."""
+        rules = self._rules_for(host_of(f"//{host}"))
+        return any(rule.closed and _applies(rule, youtube, safe_search) for rule in rules)
+
     def terms(self, url: str) -> str:
         """Empty for anything but a finished search."""
         keys = {

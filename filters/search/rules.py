@@ -12,7 +12,8 @@ from poesia.core.errors import PoesiaError
 
 COUNTRY = r"(?:com|cat|[a-z]{2}|com?\.[a-z]{2})"
 OCCASIONS = ("safe-search", "youtube-strict", "youtube-moderate")
-KEYS = ("hosts", "paths", "query", "cookies", "headers", "connect", "terms", "when")
+CLOSURES = ("always", "undecrypted")
+KEYS = ("hosts", "paths", "query", "cookies", "headers", "connect", "terms", "closed", "when")
 TOKEN = re.compile(r"[\w.-]+", re.ASCII)
 PRINTABLE = re.compile(r"[ -~]*")
 
@@ -26,6 +27,7 @@ class SearchRule:
     headers: dict[str, str]
     connect: str
     terms: list[str]
+    closed: str
     when: str
 
 
@@ -54,21 +56,29 @@ def _rule(table: Any) -> SearchRule:
         raise ValueError(f"has the unknown key {unknown[0]!r}: the keys are {', '.join(KEYS)}")
     if (when := table.get("when", OCCASIONS[0])) not in OCCASIONS:
         raise ValueError(f"when must be one of {', '.join(OCCASIONS)}")
+    if "closed" in table and table["closed"] not in CLOSURES:
+        raise ValueError(f"closed must be one of {', '.join(CLOSURES)}")
     if not (hosts := _strings(table, "hosts")):
         raise ValueError("needs hosts")
     paths = _strings(table, "paths") or ["*"]
     if not all(path.startswith(("/", "*")) for path in paths):
         raise ValueError("paths must each start with /")
     return SearchRule(
-        hosts=re.compile("|".join(re.escape(_host(host)).replace(r"\{cc\}", COUNTRY) for host in hosts)),
+        hosts=re.compile("|".join(map(_host_pattern, hosts))),
         paths=re.compile("|".join(fnmatch.translate(path.lower().rstrip("/") or "/") for path in paths)),
         query=_pairs(table, "query"),
         cookies=_pairs(table, "cookies"),
         headers={name.lower(): value for name, value in _pairs(table, "headers").items()},
         connect=_host(table["connect"]) if "connect" in table else "",
         terms=[key.lower() for key in _strings(table, "terms")],
+        closed=table.get("closed", ""),
         when=when,
     )
+
+
+def _host_pattern(name: str) -> str:
+    under = r".+\." if name.startswith("*.") else ""
+    return under + re.escape(_host(name.removeprefix("*."))).replace(r"\{cc\}", COUNTRY)
 
 
 def _host(name: Any) -> str:

@@ -130,6 +130,22 @@ def test_ut1(lists, run, origin, monkeypatch):
     assert not listed(lists, "lessons.test")
 
 
+def test_licensed_betting_is_gambling_and_the_classroom_is_not_chat(lists, run, add_list, tmp_path):
+    folders = {
+        "arjel/domains": "licensed.test\n",
+        "arjel/usage": "white\n",
+        "chat/domains": "teams.microsoft.com\nmsauth.net\ntrouter.io\nstrangers.test\n",
+    }
+    (tmp_path / "ut1.tgz").write_bytes(archive(folders))
+    run("import", tmp_path / "ut1.tgz")
+    assert listed(lists, "licensed.test") == {"gambling"}
+    assert listed(lists, "strangers.test") == {"chat"}
+    for host in ("teams.microsoft.com", "aadcdn.msauth.net", "go.trouter.io"):
+        assert not listed(lists, host), host
+    add_list("teams.microsoft.com", "no-teams")
+    assert listed(lists, "teams.microsoft.com") == {"no-teams"}
+
+
 def test_one_folder_names_its_category_and_a_white_one_is_refused(lists, run, tmp_path):
     for name, text in UT1.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)

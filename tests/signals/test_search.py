@@ -1,4 +1,4 @@
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
 
 import hypothesis
 import pytest
@@ -31,6 +31,53 @@ ENGINES = SearchEngines(read_rules(SHIPPED))
 )
 def test_addresses(asked, sent):
     assert ENGINES.enforce(f"https://{asked}", {})[0] == f"https://{sent}"
+
+
+@pytest.mark.parametrize(
+    ("search", "lock"),
+    [
+        ("espanol.search.yahoo.com/search?p=", "vm=r"),
+        ("malaysia.images.search.yahoo.com/search/images?vm=p&p=", "vm=r"),
+        ("yandex.net/search/?text=", "fyandex=1"),
+        ("www.yandex.org/images/search?text=", "fyandex=1"),
+        ("яндекс.рф/yandsearch?text=", "fyandex=1"),
+        ("yandex.com.tr/gorsel/search?text=", "fyandex=1"),
+        ("cse.google.com/cse/element/v1?safe=off&q=", "safe=active"),
+        ("www.googleapis.com/customsearch/v1?q=", "safe=active"),
+        ("www.google.com/wml/search?q=", "safe=active"),
+        ("ipv4.google.com/wml/search?q=", "safe=active"),
+        ("global.bing.com/search?q=", "adlt=strict"),
+        ("links.duckduckgo.com/d.js?p=-2&q=", "p=1"),
+        ("www.mojeek.com/search?safe=0&q=", "safe=1"),
+        ("www.mojeek.co.uk/search?q=", "safe=1"),
+        ("www.startpage.com/sp/search?qadf=none&query=", "qadf=heavy"),
+        ("eu.startpage.com/do/dsearch?q=", "qadf=heavy"),
+    ],
+)
+def test_every_way_to_search_is_locked_and_its_terms_are_read(search, lock):
+    url, (key, value) = f"https://{search}maths", lock.split("=")
+    assert parse_qs(urlsplit(ENGINES.enforce(url, {})[0]).query)[key] == [value]
+    assert ENGINES.terms(url) == "maths"
+    assert not ENGINES.is_closed(url)
+
+
+@pytest.mark.parametrize(
+    ("host", "is_closed", "needs_decryption"),
+    [
+        ("lite.qwant.com", True, True),
+        ("search.aol.co.uk", True, True),
+        ("espanol.search.yahoo.com", False, True),
+        ("www.google.com", False, False),
+        ("www.googleapis.com", False, False),
+        ("mail.yahoo.com", False, False),
+        ("notsearch.yahoo.com", False, False),
+    ],
+)
+def test_what_cannot_be_locked_is_closed_while_safesearch_is_on(host, is_closed, needs_decryption):
+    url = f"https://{host}/search?q=maths"
+    assert (ENGINES.is_closed(url), ENGINES.needs_decryption(host)) == (is_closed, needs_decryption)
+    assert not ENGINES.is_closed(url, safe_search=False)
+    assert not ENGINES.needs_decryption(host, safe_search=False)
 
 
 def test_cookies():
@@ -108,6 +155,8 @@ def test_the_school_s_file_replaces_the_shipped_one(tmp_path):
         ('[own]\nhosts = ["https://a.test/"]', "where a host's name belongs"),
         ('[own]\nhosts = ["a.test"]\nquery = { safe = 1 }', "quoted values"),
         ('[own]\nhosts = ["a.test"]\npaths = ["search"]', "start with /"),
+        ('[own]\nhosts = ["a.*.test"]', "where a host's name belongs"),
+        ('[own]\nhosts = ["a.test"]\nclosed = true', "closed must be one of always, undecrypted"),
     ],
 )
 def test_a_faulty_file_names_the_fault(tmp_path, text, message):

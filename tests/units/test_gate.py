@@ -63,6 +63,12 @@ def is_inheriting(gate):
     return ask(gate, "https://cdn.test/a.jpg", "image", "https://s.test/").is_inherited
 
 
+@pytest.mark.parametrize(("host", "is_allowed"), [("www.bing.com", True), ("search.yahoo.com", False)])
+def test_a_tunnel_to_a_search_engine_needs_a_safe_host(gate_with, host, is_allowed):
+    tunnel = Visit(PUPIL, f"https://{host}/", method="CONNECT")
+    assert asyncio.run(gate_with(allow(host)).admit(tunnel)).verdict.allowed == is_allowed
+
+
 def test_a_page_on_www_counts_the_bare_host_as_its_own_site(gate_with):
     gate = gate_with(allow("www.listed.test", "/page"), allow("s.test", "/page"))
     picture = "https://listed.test/a.jpg"
