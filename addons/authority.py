@@ -1,9 +1,11 @@
 """The school's certificate authority, and the admin's certificate."""
 
 import ipaddress
+import logging
 import ssl
 import tempfile
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from cryptography import x509
@@ -18,6 +20,8 @@ from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 
 KEY_SIZE = 2048
+
+log = logging.getLogger(__name__)
 
 
 def make_authority(settings: Settings) -> None:
@@ -45,6 +49,13 @@ def issue_admin_certificate(settings: Settings, names: Iterable[str], tls: ssl.S
         x509.IPAddress(ipaddress.ip_address(name)) if is_ip(name) else x509.DNSName(name) for name in names
     ]
     issuer = authority.default_ca.to_cryptography()
+    if not issuer.not_valid_before_utc <= datetime.now(UTC) <= issuer.not_valid_after_utc:
+        log.error(
+            "The CA is valid only from %s to %s. Correct the clock or, if it is right, delete %s and restart",
+            issuer.not_valid_before_utc.date(),
+            issuer.not_valid_after_utc.date(),
+            settings.ca_certificate.parent,
+        )
     # mitmproxy certifies the CA's own key. Sign the same facts for a key that can sign nothing else.
     model = certs.dummy_cert(authority.default_privatekey, issuer, "POESIA admin", known_as).to_cryptography()
     certificate = x509.CertificateBuilder(

@@ -14,9 +14,11 @@ from poesia.addons.destinations import Destinations
 from poesia.addons.filter_addon import FilterAddon
 from poesia.addons.guard import Guard
 from poesia.addons.handshakes import Handshakes
+from poesia.addons.renewal import SiteCertificates
 from poesia.addons.sign_in import SignIn
 from poesia.addons.stream import extend_mitmproxy
 from poesia.addons.tunnels import Tunnels
+from poesia.core.logs import hide_cancelled_connections
 from poesia.core.memory import release_free_memory
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
@@ -48,6 +50,7 @@ REQUIRED_OPTIONS: dict[str, object] = {
 
 def configure(master: Master, settings: Settings) -> None:
     extend_mitmproxy()
+    hide_cancelled_connections()
     options = REQUIRED_OPTIONS | {"confdir": str(settings.ca_certificate.parent)}
     if not master.options.ssl_verify_upstream_trusted_ca:
         options["ssl_verify_upstream_trusted_ca"] = str(trusted_bundle(settings))
@@ -77,6 +80,7 @@ async def filtering(master: Master, services: Services) -> AsyncIterator[None]:
         destinations,
         tunnels,
         handshakes,
+        SiteCertificates(),
         *map(FilterAddon, catalogue.chosen(services.settings)),
         Decider(gate, responder, destinations),
     )

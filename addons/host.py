@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import ssl
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from poesia.addons.authority import issue_admin_certificate, make_authority
+from poesia.addons.authority import make_authority
+from poesia.addons.renewal import CHECK_SECONDS, AdminCertificate
 from poesia.core.settings import Settings, as_variables
 from poesia.core.sockets import bound
 from poesia.core.tasks import every, in_background
@@ -15,7 +15,6 @@ from poesia.engine.gate import open_gate
 from poesia.store.backup.lock import held_by_gateway
 from poesia.store.database import Database
 from poesia.store.retention import delete_expired
-from poesia.webadmin.responder import own_names
 from poesia.webadmin.server import serving_admin
 from poesia.webadmin.services import Services
 
@@ -32,10 +31,6 @@ def prepare(settings: Settings) -> Database:
 async def hosting(
     settings: Settings, database: Database, workers: Path | None = None
 ) -> AsyncIterator[Services]:
-    async def renew_certificate() -> None:
-        await asyncio.sleep(24 * HOUR)
-        await asyncio.to_thread(issue_admin_certificate, settings, own_names(settings), tls)
-
     def forget() -> None:
         with database.write() as connection:
             delete_expired(connection, settings.keep_days)
@@ -43,12 +38,12 @@ async def hosting(
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(held_by_gateway(settings.data_dir))
         listener = stack.enter_context(bound(settings.admin_listen, "admin-listen"))
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        issue_admin_certificate(settings, own_names(settings), tls)
+        certificate = AdminCertificate(settings)
         gate = await stack.enter_async_context(open_gate(settings, database, workers))
         services = Services(settings, database, gate, database.secret())
-        await stack.enter_async_context(serving_admin(services, listener, tls))
-        for chore in (renew_certificate, lambda: asyncio.to_thread(forget), lambda: _refresh_lists(settings)):
+        await stack.enter_async_context(serving_admin(services, listener, certificate.tls))
+        await stack.enter_async_context(in_background(every(CHECK_SECONDS, certificate.renew_if_due)))
+        for chore in (lambda: asyncio.to_thread(forget), lambda: _refresh_lists(settings)):
             await stack.enter_async_context(in_background(every(HOUR, chore)))
         yield services
 

@@ -1,5 +1,7 @@
 """`poesia lists`: category lists."""
 
+import signal
+import sys
 import time
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -39,6 +41,9 @@ with_fetching = with_settings("data_dir", "parent_proxy", "trust_ca")
 @click.group()
 def lists() -> None:
     """Block sites by category, from lists. A running gateway sees changes at once."""
+    # The gateway stops an update with SIGTERM, which by default would leave its downloads on the disk.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
 
 
 @lists.command("import")

@@ -3,13 +3,16 @@
 So the workers share their models' memory, and one that dies is replaced in milliseconds.
 """
 
+import contextlib
 import gc
 import logging
 import os
 import select
+import shutil
 import signal
 import socket
 import sys
+from pathlib import Path
 
 from poesia.core.memory import release_free_memory
 from poesia.core.settings import Settings
@@ -34,9 +37,13 @@ def main(settings: Settings, sockets: list[socket.socket]) -> None:
                 listener.close()
                 os.close(sys.stdin.fileno())
                 _work_and_exit(worker, connection)
+    # The parent was killed, or it would have stopped this process and removed its folder.
+    shutil.rmtree(Path(listener.getsockname()).parent, ignore_errors=True)
 
 
 def _work_and_exit(worker: Worker, connection: socket.socket) -> None:
+    with contextlib.suppress(OSError):  # short of memory, Linux should end a worker before anything else
+        Path("/proc/self/oom_score_adj").write_text("500")
     try:
         worker.serve(connection)
     except ConnectionError:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from poesia.core import errors
 from poesia.core.errors import FilterFailure
+from poesia.core.scratch import scratch_folder
 from poesia.core.settings import Settings
 from poesia.engine.children import supervised
 from poesia.engine.protocol import SIZES, Message, frame, time_limit
@@ -31,7 +32,10 @@ RETIRE_AFTER_SIZE = 4 * 2**20  # a process keeps the heap that a large document 
 @contextlib.contextmanager
 def workers_socket() -> Iterator[socket.socket]:
     """It stays open while the fork server starts or is replaced, so engines simply wait."""
-    with tempfile.TemporaryDirectory(prefix="poesia-") as private, socket.socket(socket.AF_UNIX) as listener:
+    with (
+        scratch_folder(Path(tempfile.gettempdir()), "poesia-workers-") as private,
+        socket.socket(socket.AF_UNIX) as listener,
+    ):
         listener.bind(f"{private}/workers")
         listener.listen()
         yield listener

@@ -1,7 +1,10 @@
 """`/health` and `/metrics`, for monitors. They need no sign-in, so they name no pupil and no site."""
 
 import contextlib
+import shutil
+import tempfile
 import time
+from pathlib import Path
 
 from flask import Blueprint, Response, jsonify
 from flask.typing import ResponseReturnValue
@@ -11,6 +14,7 @@ from poesia.webadmin.services import current_client, services
 from poesia.webadmin.staff import public
 
 pages = Blueprint("monitoring", __name__)
+LEAST_FREE = 64 * 2**20
 METRICS = {
     "poesia_verdicts_total": ("counter", "Documents judged, and addresses refused."),
     "poesia_stage_seconds": ("summary", "Time in the workers, their queue included."),
@@ -29,6 +33,7 @@ def health() -> ResponseReturnValue:
     checks = {
         "filters": services().wait_for(gate.engine.is_working(current_client().name)),
         "database": not gate.school.is_stale,
+        "disk": _has_room(gate.engine.settings.data_dir),
     }
     return jsonify(checks), 200 if all(checks.values()) else 503
 
@@ -50,3 +55,13 @@ def metrics() -> Response:
             f"{series} {value:.15g}" for series, value in sorted(figures.items()) if series.startswith(name)
         ]
     return Response("\n".join([*lines, ""]), content_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+def _has_room(folder: Path) -> bool:
+    """The trial write finds what free space does not show: a quota, or a disk that has become read-only."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(4096))
+        return shutil.disk_usage(folder).free >= LEAST_FREE
+    except OSError:
+        return False

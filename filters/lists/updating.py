@@ -1,21 +1,19 @@
 """Import, refresh and remove lists. Whatever goes wrong, the last good list stays."""
 
-import shutil
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from poesia.core.errors import PoesiaError
+from poesia.core.scratch import scratch_folder
 from poesia.core.settings import Settings
 from poesia.filters.lists.fetching import LIST_FILE, download, unpack
 from poesia.filters.lists.index import SOME_PAGES, Index
 from poesia.filters.lists.parsing import ParsedList, is_white
-from poesia.filters.lists.source import HOUR, Source
+from poesia.filters.lists.source import Source
 from poesia.filters.lists.store import ListStore
 
 UT1 = "https://dsi.ut-capitole.fr/blacklists/download/blacklists.tar.gz"
@@ -61,12 +59,7 @@ def _read(source: Source, wanted: Collection[str], settings: Settings, folder: P
     parsed = ParsedList()
     # Not the system's temporary folder, which is often in memory.
     folder.mkdir(parents=True, exist_ok=True)
-    for left in folder.glob("scratch-*"):  # by an update that was killed
-        with suppress(FileNotFoundError):
-            if left.stat().st_mtime < time.time() - 24 * HOUR:
-                shutil.rmtree(left)
-    with TemporaryDirectory(dir=folder, prefix="scratch-") as name:
-        scratch = Path(name)
+    with scratch_folder(folder, "scratch-") as scratch:
         packed = download(source.origin, settings, scratch) if source.every_hours else Path(source.origin)
         path = unpack(packed, scratch)
         if path.is_dir():

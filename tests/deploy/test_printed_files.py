@@ -34,6 +34,7 @@ def test_the_unit_names_the_real_paths_and_no_password(tmp_path):
     assert f"ExecStart={sys.executable} " in unit and f"User={getpass.getuser()}\n" in unit
     assert f"serve --data-dir {tmp_path} --config {tmp_path}/poesia.toml\n" in unit
     assert "AmbientCapabilities=CAP_NET_BIND_SERVICE" in unit
+    assert "\nOOMPolicy=continue\n" in unit
     assert "hush" not in unit
 
 

@@ -75,7 +75,10 @@ def test_a_class_spread_over_processes_costs_one_scoring(school, origin):
 
 def test_a_monitor_sees_health_and_counts(school, origin):
     health = school.pupil().get(f"{school.admin_url}/health")
-    assert (health.status, json.loads(health.body)) == (200, {"filters": True, "database": True})
+    assert (health.status, json.loads(health.body)) == (
+        200,
+        {"filters": True, "database": True, "disk": True},
+    )
     series = 'poesia_verdicts_total{action="block",ground="failure"}'
     url = origin.publish(page("RIG-CRASH"))
     assert [signed_in(school).status(url) for _ in range(6)] == [503] * 6
