@@ -1,3 +1,4 @@
+from pathlib import Path
 from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
 
 import hypothesis
@@ -163,3 +164,8 @@ def test_a_faulty_file_names_the_fault(tmp_path, text, message):
     (tmp_path / "safesearch.toml").write_text(text)
     with pytest.raises(PoesiaError, match=message):
         SearchEngines.load(Settings(data_dir=tmp_path))
+
+
+def test_the_documented_squid_names_every_safe_host():
+    page = (Path(__file__).parents[2] / "docs" / "squid.md").read_text().split()
+    assert {rule.connect for rule in read_rules(SHIPPED) if rule.connect} <= set(page)

@@ -9,6 +9,7 @@ import pytest
 from support.gateway import Gateway, eventually
 from support.origin import Handler, Origin
 from support.pages import OK
+from support.squid import Squid
 from support.staff import administrator
 
 
@@ -99,3 +100,12 @@ def test_an_engine_without_a_lock_is_closed_until_safesearch_is_off(gateway, adm
     adult = gateway.pupil()
     admin.make_group(adult, safe_search="off")
     eventually(lambda: adult.get(url).body == OK)
+
+
+def test_the_documented_squid_behind_the_gateway_reaches_the_safe_host(tmp_path, sites_ca):
+    with (
+        Squid(sites_ca).as_parent() as squid,
+        Gateway(tmp_path, parent_proxy=f"127.0.0.1:{squid.port}", trust_ca=sites_ca.file) as gateway,
+        Origin(sites_ca.issue_cert("www.google.com"), "127.0.0.2") as safe,
+    ):
+        assert gateway.pupil().get(safe.publish(OK, host="www.google.com")).body == OK
