@@ -14,7 +14,7 @@ from poesia.core.tasks import every, in_background
 from poesia.engine.gate import open_gate
 from poesia.store.backup.lock import held_by_gateway
 from poesia.store.database import Database
-from poesia.store.retention import delete_expired
+from poesia.store.retention import sweep
 from poesia.webadmin.server import serving_admin
 from poesia.webadmin.services import Services
 
@@ -32,8 +32,7 @@ async def hosting(
     settings: Settings, database: Database, workers: Path | None = None
 ) -> AsyncIterator[Services]:
     def forget() -> None:
-        with database.write() as connection:
-            delete_expired(connection, settings.keep_days)
+        sweep(database, settings.keep_days)
 
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(held_by_gateway(settings.data_dir))

@@ -9,6 +9,7 @@ from poesia.addons.flows import about, client_of, notes_on, origin
 from poesia.addons.stream import hang_up
 from poesia.core.address import host_of
 from poesia.core.messages import Visit
+from poesia.core.shared_certificates import has_shared_certificate
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 
@@ -28,6 +29,8 @@ class Tunnels:
         target, port = server.address[:2]
         is_redirected = isinstance(client.proxy_mode, TransparentMode)
         if not is_redirected and host_of(f"//{target}") != name:
+            return
+        if is_redirected and b"h2" in hello.client_hello.alpn_protocols and has_shared_certificate(name):
             return
         visit = Visit(client_of(client), f"{origin('https', name, port)}/", method="CONNECT")
         admission = self._gate.screen(visit)

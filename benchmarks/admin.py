@@ -69,7 +69,7 @@ def main(settings):
     app = admin_app(Services(settings, database, SimpleNamespace(school=LiveSchool(database)), "key", loop))
     app.config["WTF_CSRF_ENABLED"] = False
     roster = "name,user,group\n" + "".join(
-        f"Responder {n},p{n},{GROUPS[n % len(GROUPS)]}\n" for n in range(PUPILS)
+        f"Pupil {n},p{n},{GROUPS[n % len(GROUPS)]}\n" for n in range(PUPILS)
     )
     for account in (Account("technician", True), Account("teacher", False, tuple(GROUPS[:8]))):
         client = app.test_client()

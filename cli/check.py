@@ -18,8 +18,9 @@ from poesia.core.address import host_of
 from poesia.core.body import CODINGS, MAX_DOCUMENT
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
+from poesia.core.people import client_name
 from poesia.core.rule import SCHEME, Action
-from poesia.core.school import Client, Group, client_name
+from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
 from poesia.core.verdict import Verdict
 from poesia.engine.fetch import judge_url

@@ -4,16 +4,16 @@ import time
 
 import click
 
-from poesia.cli.common import named_group, shell_author
+from poesia.cli.common import named_group, named_pupil, shell_author
 from poesia.cli.options import with_settings
 from poesia.core.address import without_query
 from poesia.core.rule import Action, Rule, duration, site_and_page
-from poesia.core.school import client_name
 from poesia.core.settings import Settings
 from poesia.store.database import Database
 from poesia.store.decisions import log_decision
-from poesia.store.groups import all_groups
+from poesia.store.people import columns_for
 from poesia.store.rules import add_rule
+from poesia.store.school import read_school
 
 
 def _not_blank(_context: click.Context, _option: click.Parameter, value: str | None) -> str:
@@ -25,7 +25,7 @@ def _not_blank(_context: click.Context, _option: click.Parameter, value: str | N
 
 SITE = click.argument("site")
 CLIENT = click.option(
-    "--client", callback=_not_blank, metavar="IP", help="Only for this device, or this sign-in name."
+    "--client", callback=_not_blank, metavar="WHO", help="Only for this device's address, sign-in or name."
 )
 GROUP = click.option("--group", callback=_not_blank, metavar="NAME", help="Only for this group.")
 FOR = click.option(
@@ -68,15 +68,26 @@ def _add(
     trusted: bool,
 ) -> Rule:
     site, page = site_and_page(target)
-    client, seconds = client_name(client), length and duration(length)
+    seconds = length and duration(length)
     done = "Allowed" if action is Action.ALLOW else "Denied"
     with Database.open(settings).write() as connection:
-        named_group(group, all_groups(connection))
+        school = read_school(connection)
+        named_group(group, school.groups)
+        who = named_pupil(client, school)
         expires = time.time() + seconds if seconds else None
         author = shell_author()
-        rule = Rule(action, site, page, client, group, author, expires=expires, trusted=trusted)
+        rule = Rule(
+            action,
+            site,
+            page,
+            group=group,
+            author=author,
+            expires=expires,
+            trusted=trusted,
+            **columns_for(who),
+        )
         add_rule(connection, rule)
-        log_decision(connection, author, done, site + without_query(page), client, group)
+        log_decision(connection, author, done, site + without_query(page), who, group)
     what = f"the page {site}{page}" if page else f"the site {site}"
     whom = " in ".join(filter(None, (client, group))) or "everyone"
     click.echo(f"{done} {what} for {whom}{f', for {length}' if length else ''}.")

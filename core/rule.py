@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from poesia.core.address import host_of, page_of
 from poesia.core.errors import PoesiaError
+from poesia.core.people import Who
 
 EVERY_SITE = "*"
 SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
@@ -41,8 +42,8 @@ class Rule:
     action: Action
     site: str  # a host with its subdomains, an IP, or EVERY_SITE; on every port
     page: str = ""  # path and query; empty for the whole site
-    client: str = ""  # a `Client.name`
-    group: str = ""  # with neither, the rule is for everyone
+    client: str = ""  # a device's address, or a sign-in that is nobody's
+    group: str = ""  # with no client, person or group, the rule is for everyone
     author: str = ""
     created: float = field(default_factory=time.time)
     expires: float | None = None
@@ -50,6 +51,16 @@ class Rule:
     locked: bool = False
     trusted: bool = False  # an allowed site that the filters do not read at all
     id: int | None = None
+    person: int | None = None
+    batch: str = ""  # shared by the rules that were made together, and are removed together
+    in_lesson: bool = False  # made by "only these sites"
+    overrides: bool = False  # a denial that sets aside the unlocked permissions given before it
+    entry: str = ""  # of an allowed site: the page that was asked for
+
+    @property
+    def who(self) -> Who:
+        """Empty unless the rule is for one pupil or device."""
+        return self.person or self.client
 
     @property
     def starts_lesson(self) -> bool:

@@ -1,6 +1,5 @@
 """What a school has set, as one value that is replaced whole when anything changes."""
 
-import ipaddress
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,8 +8,8 @@ from datetime import UTC, tzinfo
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, get_args
 
-from poesia.core.address import canonical_host, is_ip, parent_sites
-from poesia.core.errors import PoesiaError
+from poesia.core.address import is_ip, parent_sites
+from poesia.core.people import Person, Who, bare_name, folded
 from poesia.core.rule import Rule
 from poesia.core.settings import Network
 
@@ -28,7 +27,7 @@ class Client(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.user or self.address
+        return bare_name(self.user) or self.address
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,8 @@ class Group:
 class School:
     rules: tuple[Rule, ...] = ()
     groups: Mapping[str, Group] = field(default_factory=dict)
-    members: Mapping[str, str] = field(default_factory=dict)  # user name or device address: group
-    names: Mapping[str, str] = field(default_factory=dict)  # of members, as teachers know them
-    adults: Mapping[str, float] = field(default_factory=dict)  # client's name: when adult mode ends
+    people: Mapping[int, Person] = field(default_factory=dict)  # by id
+    adults: Mapping[Who, float] = field(default_factory=dict)  # when adult mode ends
     undecrypted: frozenset[str] = frozenset()  # sites whose HTTPS is passed on unread
     time_zone: tzinfo = UTC
     learned: Mapping[str, Any] = field(default_factory=dict)  # from teachers' corrections
@@ -57,20 +55,64 @@ class School:
     def is_undecrypted(self, host: str) -> bool:
         return not self.undecrypted.isdisjoint(parent_sites(host))
 
+    def person_of(self, client: Client) -> Person | None:
+        """Whoever signed in, or with no sign-in, whoever holds the device."""
+        if not client.user:
+            return self.members.get(client.address)
+        if is_ip(client.user):  # a sign-in never stands for a device
+            return None
+        return self.members.get(client.user) or self._by_bare_name.get(bare_name(client.user))
+
+    def who_is(self, client: Client) -> Who:
+        return person.id if (person := self.person_of(client)) else client.name
+
+    def known_as(self, client: Client) -> set[Who]:
+        """Everyone whose rules hold for this client. A shared device's hold whoever signs in at it."""
+        names: set[Who] = {*client, self.who_is(client), client.name} - {""}
+        if (holder := self.members.get(client.address)) and not holder.sign_ins:
+            names.add(holder.id)
+        return names
+
+    def client_for(self, who: Who) -> Client:
+        """One that the gateway would take for them."""
+        if isinstance(who, str):
+            return Client.named(who)
+        person = self.people.get(who, Person())
+        return Client(next(iter(person.devices), ""), next(iter(person.sign_ins), ""))
+
+    def owner_of_mail(self, address: str) -> Person | None:
+        """By the whole address, or by a sign-in that is the part before its @. Once the school has given
+        any mail addresses, the second way holds only in their domains."""
+        name, _, domain = address.casefold().partition("@")
+        name = re.sub(r"\+.*", "", name)
+        is_ours = domain in self._mail_domains or not self._mail_domains
+        return self.members.get(f"{name}@{domain}") or (self._by_bare_name.get(name) if is_ours else None)
+
+    def people_named(self, name: str) -> list[Person]:
+        wanted = folded(name)
+        return [person for person in self.people.values() if wanted and folded(person.name) == wanted]
+
+    @cached_property
+    def members(self) -> Mapping[str, Person]:
+        """By each of their sign-ins and devices."""
+        return {client: person for person in self.people.values() for client in person.clients}
+
+    @cached_property
+    def _by_bare_name(self) -> Mapping[str, Person | None]:
+        """None where two people share the name in different domains."""
+        index: dict[str, Person | None] = {}
+        for person in self.people.values():
+            for name in set(map(bare_name, person.sign_ins)):
+                index[name] = None if name in index else person
+        return {name: self.members.get(name, person) for name, person in index.items()}
+
+    @cached_property
+    def _mail_domains(self) -> set[str]:
+        return {client.partition("@")[2] for client in self.members if "@" in client}
+
     @cached_property
     def rules_by_site(self) -> Mapping[str, list[Rule]]:
         index = defaultdict(list)
         for rule in self.rules:
             index[rule.site].append(rule)
         return dict(index)
-
-
-def client_name(text: str) -> str:
-    """A device's address or a sign-in name, spelt as the gateway will see it."""
-    text = text.strip()
-    if text.isdecimal() or not re.fullmatch(r"[\d./]+|.*:.*", text):  # pupils do sign in by number
-        return text.casefold()
-    try:
-        return canonical_host(str(ipaddress.ip_address(text)))
-    except ValueError as error:
-        raise PoesiaError(f"{text!r} is not the address of one device") from error

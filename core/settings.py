@@ -166,6 +166,10 @@ class Settings:
     )
 
     @property
+    def asks_for_sign_in(self) -> bool:
+        return bool(self.proxy_users)
+
+    @property
     def ca_certificate(self) -> Path:
         return self.data_dir / "ca" / "mitmproxy-ca-cert.pem"
 

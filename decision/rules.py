@@ -15,9 +15,9 @@ NO_GROUP = " "
 
 def group_of(client: Client, school: School) -> Group:
     """A sign-in says more than a device does, and a device more than the narrowest range that holds it."""
-    for member in (client.user, client.address):
-        if member in school.members:
-            return school.groups[school.members[member]]
+    for person in (school.person_of(client), school.members.get(client.address)):
+        if person and person.group is not None:
+            return school.groups[person.group]
     ranges = [
         (network.prefixlen, group.name)
         for group in school.groups.values()
@@ -31,13 +31,13 @@ def rules_on_site(url: str, client: Client, group: Group, school: School, now: f
     """Those in force for this client anywhere on the address's site."""
     if not school.rules:
         return []
-    host = host_of(url)
+    host, names = host_of(url), {"", *school.known_as(client)}
     moment = datetime.fromtimestamp(now, school.time_zone)
     rules = [
         rule
         for site in (*sites_with_www(host), EVERY_SITE)
         for rule in school.rules_by_site.get(site, ())
-        if rule.client in ("", *client)
+        if rule.who in names
         and rule.group in ("", group.name or NO_GROUP)
         and (_same_host(site, host) if rule.page else site != f"www.{host}")
         and rule.in_force(moment)
@@ -55,7 +55,7 @@ def strongest(rules: Iterable[Rule]) -> Rule | None:
 
 
 def _precedence(rule: Rule) -> tuple[float, ...]:
-    narrowness = 2 if rule.client else 1 if rule.group else 0
+    narrowness = 2 if rule.who else 1 if rule.group else 0
     return rule.locked, narrowness, bool(rule.page), rule.created, rule.id or 0
 
 

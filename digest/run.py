@@ -15,6 +15,7 @@ from poesia.digest.profile import Profile
 from poesia.digest.screening import still_allowed, with_allowed_keywords
 from poesia.engine.gate import Gate
 from poesia.models.topics.classifier import TopicModel
+from poesia.store.clock import believed_time
 from poesia.store.database import Database
 from poesia.store.digest_issues import Issue, Mail, add_issue, issues_of, items_of
 from poesia.store.digest_readers import Reader, all_readers, find_reader
@@ -40,7 +41,8 @@ class Run:
         await self.edit()
         await self.mail()
         with self.database.write() as connection:
-            forget_old_digests(connection, self.gate.engine.settings.keep_days, min(self.day, date.today()))
+            today = date.fromtimestamp(believed_time(connection))
+            forget_old_digests(connection, self.gate.engine.settings.keep_days, min(self.day, today))
 
     async def poll(self) -> None:
         with self.database.read() as connection:

@@ -42,7 +42,7 @@ class Gate:
 
     def group_of(self, client: Client) -> Group:
         group = group_of(client, self.school.current)
-        if self._in_adult_mode(client):
+        if self.in_adult_mode(client):
             return Group(group.name, "adult", safe_search=False, youtube="off")
         return group
 
@@ -72,7 +72,7 @@ class Gate:
             )
             verdict = verdict if by_address.allowed else by_address
         return Admission(
-            visit, group, policy, verdict, filters, bool(inherited), self._in_adult_mode(visit.client)
+            visit, group, policy, verdict, filters, bool(inherited), self.in_adult_mode(visit.client)
         )
 
     async def admit(
@@ -143,9 +143,10 @@ class Gate:
             return replace(verdict, ground=Ground.RULE, rule=admission.permission)
         return verdict
 
-    def _in_adult_mode(self, client: Client) -> bool:
-        adults = self.school.current.adults
-        return bool(adults) and any(adults.get(name, 0) > time.time() for name in client)
+    def in_adult_mode(self, client: Client) -> bool:
+        school = self.school.current
+        names = school.known_as(client) if school.adults else ()
+        return any(school.adults.get(name, 0) > time.time() for name in names)
 
 
 @contextlib.asynccontextmanager

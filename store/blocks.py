@@ -9,10 +9,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from poesia.core.address import without_query
+from poesia.core.people import Who
 from poesia.core.report import Report
 from poesia.core.rule import Action
 from poesia.core.verdict import Ground, Quote, Verdict
 from poesia.store.block_counts import count_block
+from poesia.store.people import owner_of
 from poesia.store.schema import blocks
 
 MOST_A_MINUTE = 1200  # from one client
@@ -28,12 +30,20 @@ class Block:
     group: str
     address: str
     verdict: Verdict
+    person: int | None = None  # whose the sign-in or device was then
+
+    @property
+    def who(self) -> Who:
+        return self.person or self.client
 
 
-def log_block(connection: sa.Connection, client: str, group: str, url: str, verdict: Verdict) -> str | None:
-    """Gives the block's reference, or None once this client has filled its share of the log."""
+def log_block(
+    connection: sa.Connection, client: str, group: str, url: str, verdict: Verdict, person: int | None = None
+) -> str | None:
+    """Gives the block's reference, or None once this client has filled its share of the log. The block is
+    that `person`'s, or else whoever has the client now."""
     now = time.time()
-    recent = sa.select(sa.func.count()).where(blocks.c.client == client, blocks.c.time > now - 60)
+    recent = sa.select(sa.func.count()).where(blocks.c.client == client, blocks.c.time.between(now - 60, now))
     if connection.execute(recent).scalar_one() >= MOST_A_MINUTE:
         return None
     kind = verdict.category or verdict.ground
@@ -44,6 +54,7 @@ def log_block(connection: sa.Connection, client: str, group: str, url: str, verd
             reference=reference,
             time=now,
             client=client,
+            person=person or owner_of(connection, client),
             group=group,
             address=without_query(url)[:LONGEST_ADDRESS],
             ground=verdict.ground,
@@ -60,26 +71,31 @@ def find_block(connection: sa.Connection, reference: str) -> Block | None:
 
 
 def as_block(row: sa.Row[*tuple[Any, ...]]) -> Block:
-    return Block(row.reference, row.time, row.client, row.group, row.address, unpack_verdict(row.verdict))
+    verdict = unpack_verdict(row.verdict)
+    return Block(row.reference, row.time, row.client, row.group, row.address, verdict, row.person)
 
 
 def search_blocks(
     connection: sa.Connection,
     most: int,
     groups: Collection[str] | None = None,
-    clients: Collection[str] = (),
+    whose: Collection[Who] | None = None,
     kind: str = "",
     before: float = 0,
+    since: float = 0,
 ) -> Iterator[sa.Row[*tuple[Any, ...]]]:
-    """Newest first, without their verdicts. A `kind` is a category or, for a block with none, its ground."""
+    """Newest first, without their verdicts. A `kind` is a category or, for a block with none, its ground.
+    A sign-in or address among `whose` finds every block made with it, whoever had it."""
     query = sa.select(*(column for column in blocks.c if column is not blocks.c.verdict))
-    # As an expression it has no index, so SQLite must take the client's, which is far narrower.
-    category = blocks.c.category + "" if clients else blocks.c.category
+    ids, names = ([each for each in whose or () if isinstance(each, sort)] for sort in (int, str))
+    # As an expression a column has no index, so SQLite must take the pupils', which are far narrower.
+    category, group = (each + "" if whose else each for each in (blocks.c.category, blocks.c.group))
     for is_wanted, condition in (
-        (groups is not None, blocks.c.group.in_(groups or ())),
-        (clients, blocks.c.client.in_(clients)),
+        (groups is not None, group.in_(groups or ())),
+        (whose is not None, blocks.c.person.in_(ids) | blocks.c.client.in_(names)),
         (kind, category == kind),
         (before, blocks.c.time < before),
+        (since, blocks.c.time >= since),
     ):
         query = query.where(condition) if is_wanted else query
     return iter(connection.execute(query.order_by(blocks.c.time.desc()).limit(most)))

@@ -69,6 +69,14 @@ class Database:
         with self.read() as connection:
             return str(connection.execute(sa.select(installation.c.secret)).scalar_one())
 
+    def scrub(self) -> None:
+        """Empties SQLite's write-ahead log, which keeps the text of deleted rows until it is overwritten."""
+        if self._engine.name == "sqlite":
+            with self._transaction("PRAGMA wal_checkpoint(PASSIVE)") as connection:
+                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            if is_busy:
+                raise StoreUnavailable("The database is busy, so its log still holds what was deleted")
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from poesia.core.people import Who
+from poesia.store.people import columns_for
 from poesia.store.schema import decisions
 
 LONGEST_SUBJECT = 2000
@@ -18,12 +20,17 @@ class Decision(NamedTuple):
     subject: str
     client: str
     group: str
+    person: int | None
+
+    @property
+    def who(self) -> Who:
+        return self.person or self.client
 
 
 def log_decision(
-    connection: sa.Connection, account: str, action: str, subject: str = "", client: str = "", group: str = ""
+    connection: sa.Connection, account: str, action: str, subject: str = "", who: Who = "", group: str = ""
 ) -> None:
-    fields = {"account": account, "action": action, "client": client, "group": group}
+    fields = {"account": account, "action": action, "group": group, **columns_for(who)}
     connection.execute(
         decisions.insert().values(time=time.time(), subject=subject[:LONGEST_SUBJECT], **fields)
     )

@@ -12,7 +12,7 @@ from poesia.store.digest_sources import all_sources, remove_source
 from poesia.store.quarantine import move_held
 from poesia.store.requests import RequestStatus
 from poesia.store.revision import mark_changed
-from poesia.store.schema import accounts, blocks, groups, members, requests, rules
+from poesia.store.schema import accounts, block_counts, blocks, groups, metadata, people, requests, rules
 
 
 def all_groups(connection: sa.Connection) -> dict[str, Group]:
@@ -29,14 +29,25 @@ def save_group(connection: sa.Connection, group: Group) -> None:
     mark_changed(connection)
 
 
+def rename_group(connection: sa.Connection, old: str, new: str) -> None:
+    assert old and new, "the rules with no group are everyone's"
+    connection.execute(groups.update().filter_by(name=old).values(name=new))
+    for table in metadata.sorted_tables:
+        if "group" in table.c and table is not block_counts:
+            connection.execute(table.update().filter_by(group=old).values(group=new))
+    move_counts(connection, old, new)
+    move_held(connection, old, new)
+    _change_in_accounts(connection, old, new)
+    mark_changed(connection)
+
+
 def remove_group(connection: sa.Connection, name: str) -> None:
-    """With all that names it, so that a later group of that name inherits nothing."""
+    """With all that names it, so that a later group of that name inherits nothing. Its people stay."""
     assert name, "the rules with no group are everyone's"
-    for column in (groups.c.name, members.c.group, rules.c.group):
+    for column in (groups.c.name, rules.c.group):
         connection.execute(column.table.delete().where(column == name))
-    for account in connection.execute(accounts.select()).all():
-        kept = [group for group in account.groups if group != name]
-        connection.execute(accounts.update().where(accounts.c.name == account.name).values(groups=kept))
+    connection.execute(people.update().filter_by(group=name).values(group=None))
+    _change_in_accounts(connection, name, None)
     for reader in all_readers(connection):
         if reader.group == name:
             remove_reader(connection, reader.id)
@@ -45,6 +56,13 @@ def remove_group(connection: sa.Connection, name: str) -> None:
             remove_source(connection, source.id)
     _leave_records_to_administrators(connection, name)
     mark_changed(connection)
+
+
+def _change_in_accounts(connection: sa.Connection, old: str, new: str | None) -> None:
+    for account in connection.execute(accounts.select()).all():
+        if old in account.groups:
+            kept = [group for group in account.groups if group != old] + ([new] if new else [])
+            connection.execute(accounts.update().filter_by(name=account.name).values(groups=kept))
 
 
 def _leave_records_to_administrators(connection: sa.Connection, name: str) -> None:

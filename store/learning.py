@@ -31,6 +31,7 @@ corrections = sa.Table(
     sa.Column("was_right", sa.Boolean, nullable=False),
     sa.Column("probabilities", sa.JSON, nullable=False),
     sa.Column("vector", sa.JSON, nullable=False),
+    sa.Column("reference", sa.Text, nullable=False, server_default=""),  # of its block, while that is kept
 )
 
 # The newest is in force. The others are there to roll back to.
@@ -114,9 +115,9 @@ def roll_back(connection: sa.Connection) -> None:
     mark_changed(connection)
 
 
-def forget_old_corrections(connection: sa.Connection) -> None:
+def forget_old_corrections(connection: sa.Connection, now: float) -> None:
     """What is in force stays, so that no verdict changes by itself."""
-    oldest = time.time() - KEEP_DAYS * 86400
+    oldest = now - KEEP_DAYS * 86400
     connection.execute(corrections.delete().where(corrections.c.time < oldest))
     connection.execute(learnings.delete().where(learnings.c.time < oldest, learnings.c.id < _newest_id()))
 

@@ -1,33 +1,116 @@
-"""All that is kept about one pupil or device: the rows of any table that has a `client` column."""
+"""All that is kept about one person: the rows of any table with a column `person`, their held mail and their
+news digest. A sign-in or address that is nobody's has records too."""
 
+from dataclasses import asdict
 from typing import Any
 
 import sqlalchemy as sa
 
+from poesia.core.people import Person, Who, folded
+from poesia.core.school import School
+from poesia.store.digest_issues import issues_of, items_of
+from poesia.store.digest_readers import Reader, all_readers, remove_reader
+from poesia.store.people import SETTINGS, all_people, is_about, personal_tables
+from poesia.store.quarantine import HeldMail, all_held, delete_held, drop_recipients
 from poesia.store.revision import mark_changed
-from poesia.store.schema import adults, members, metadata, rules
+from poesia.store.schema import clients, people
 
-SETTINGS = (
-    members,
-    rules,
-    adults,
-)  # without these, a pupil who is still at the school is filtered differently
+type Records = dict[str, list[dict[str, Any]]]
 
 
-def records_of(connection: sa.Connection, client: str) -> dict[str, list[dict[str, Any]]]:
+def records_of(connection: sa.Connection, who: Who) -> Records:
+    """For the person themself, so it names no other recipient of their mail."""
+    school = _school_with(connection, who)
+    found: Records = {"person": [asdict(school.people[who])] if isinstance(who, int) else []}
+    for table, theirs in _conditions(who).items():
+        found[table.name] = [row._asdict() for row in connection.execute(table.select().where(theirs))]
+    found["held_mail"] = [
+        {name: getattr(mail, name) for name in ("time", "sender", "subject", "excerpt")}
+        | {"category": mail.verdict.category, "recipients": own}
+        for mail, own in _mail_of(connection, school, who)
+    ]
+    found["digest"] = [_digest(connection, reader) for reader in _readers_of(connection, school, who)]
+    return found
+
+
+def count_records(connection: sa.Connection, who: Who) -> dict[str, int]:
+    school = _school_with(connection, who)
     return {
-        table.name: [row._asdict() for row in connection.execute(table.select().filter_by(client=client))]
-        for table in _personal_tables(client)
+        table.name: connection.scalar(sa.select(sa.func.count()).select_from(table).where(theirs)) or 0
+        for table, theirs in _conditions(who).items()
+    } | {
+        "held_mail": len(_mail_of(connection, school, who)),
+        "digest": len(_readers_of(connection, school, who)),
     }
 
 
-def erase_records(connection: sa.Connection, client: str, with_settings: bool) -> None:
-    for table in _personal_tables(client):
+def erase_records(connection: sa.Connection, who: Who, with_settings: bool) -> dict[str, int]:
+    """Gives how many of each kind went. Without `with_settings`, they are filtered as before. Mail that also
+    waits for others stays for those. Follow it with `Database.scrub`."""
+    school, erased = _school_with(connection, who), {}
+    for table, theirs in _conditions(who).items():
         if with_settings or table not in SETTINGS:
-            connection.execute(table.delete().filter_by(client=client))
+            erased[table.name] = connection.execute(table.delete().where(theirs)).rowcount
+    for mail, own in (held := _mail_of(connection, school, who)):
+        if _is_theirs(school, who, mail.sender) or set(own) == set(mail.recipients):
+            delete_held(connection, mail.digest)
+        else:
+            drop_recipients(connection, mail.digest, own)
+    for reader in (readers := _readers_of(connection, school, who)):
+        remove_reader(connection, reader.id)
+    if with_settings and isinstance(who, int):
+        connection.execute(clients.delete().filter_by(person=who))
+        connection.execute(people.delete().filter_by(id=who))
     mark_changed(connection)
+    return erased | {"held_mail": len(held), "digest": len(readers)}
 
 
-def _personal_tables(client: str) -> list[sa.Table]:
-    assert client, "the rows with no client are everyone's"
-    return [table for table in metadata.sorted_tables if "client" in table.c]
+def _conditions(who: Who) -> dict[sa.Table, sa.ColumnElement[bool]]:
+    assert who, "the rows about nobody are everyone's"
+    tables = (table for table in personal_tables() if isinstance(who, int) or "client" in table.c)
+    return {table: is_about(table, who) for table in tables}
+
+
+def _school_with(connection: sa.Connection, who: Who) -> School:
+    """A sign-in that is nobody's stands in as person 0, so that its mail is found like a person's."""
+    stand_in = {0: Person(clients=(who,))} if isinstance(who, str) else {}
+    return School(people=stand_in | all_people(connection))
+
+
+def _is_theirs(school: School, who: Who, address: str) -> bool:
+    owner = school.owner_of_mail(address)
+    return owner is not None and owner.id == (who if isinstance(who, int) else 0)
+
+
+def _mail_of(connection: sa.Connection, school: School, who: Who) -> list[tuple[HeldMail, list[str]]]:
+    """What they sent or were sent, each with those of its recipients that are they."""
+    return [
+        (mail, own)
+        for mail in all_held(connection)
+        if (own := [each for each in mail.recipients if _is_theirs(school, who, each)])
+        or _is_theirs(school, who, mail.sender)
+    ]
+
+
+def _readers_of(connection: sa.Connection, school: School, who: Who) -> list[Reader]:
+    """By mail address, or by a name that nobody else has, in the school or in the reader's group."""
+    name = school.people[who].name if isinstance(who, int) else ""
+    namesakes = school.people_named(name)
+
+    def is_them(reader: Reader) -> bool:
+        if school.owner_of_mail(reader.email):
+            return _is_theirs(school, who, reader.email)
+        meant = [each.id for each in namesakes if len(namesakes) == 1 or each.group == reader.group]
+        return folded(reader.name) == folded(name) and meant == [who]
+
+    return list(filter(is_them, all_readers(connection)))
+
+
+def _digest(connection: sa.Connection, reader: Reader) -> dict[str, Any]:
+    return {name: value for name, value in asdict(reader).items() if name != "link_key"} | {
+        "issues": list(map(asdict, issues_of(connection, reader.id))),
+        "stories": [
+            {name: value for name, value in asdict(item).items() if name != "meaning"}
+            for item in items_of(connection, reader.id)
+        ],
+    }

@@ -116,6 +116,14 @@ def move_held(connection: sa.Connection, old: str, new: str) -> None:
             connection.execute(held_mail.update().filter_by(digest=digest).values(groups=moved))
 
 
+def drop_recipients(connection: sa.Connection, digest: str, dropped: Collection[str]) -> None:
+    row = connection.execute(held_mail.select().filter_by(digest=digest)).one()
+    rest = Mail(row.sender, tuple(each for each in row.recipients if each not in dropped), row.raw)
+    delete_held(connection, rest.digest())  # the same message may be held for just those already
+    changes = {"digest": rest.digest(), "recipients": rest.recipients}
+    connection.execute(held_mail.update().filter_by(digest=digest).values(changes))
+
+
 def delete_held(connection: sa.Connection, digest: str) -> None:
     connection.execute(held_mail.delete().where(held_mail.c.digest == digest))
 

@@ -8,7 +8,9 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from poesia.core.errors import PoesiaError
+from poesia.core.people import Who
 from poesia.store.blocks import Block
+from poesia.store.people import is_about
 from poesia.store.schema import requests
 
 MOST_REQUESTS = 10
@@ -38,22 +40,29 @@ class Request:
     status: str
     answered_by: str
     answer: str
+    person: int | None = None
+    batch: str = ""  # of the answer
+
+    @property
+    def who(self) -> Who:
+        return self.person or self.client
 
 
 def ask(connection: sa.Connection, block: Block, address: str, reason: str) -> Request:
     """Asking twice for one page is one request, unless other teachers must now answer it."""
-    own = requests.c.client == block.client
+    own, now = is_about(requests, block.who), time.time()
     same = (requests.c.address == address) & (requests.c.group == block.group)
     waiting = same & (requests.c.status == RequestStatus.WAITING)
     if earlier := _select(connection, own & (waiting | (requests.c.reference == block.reference))):
         return earlier[0]
-    if len(_select(connection, own & (requests.c.time > time.time() - IN_SECONDS))) >= MOST_REQUESTS:
+    if len(_select(connection, own & requests.c.time.between(now - IN_SECONDS, now))) >= MOST_REQUESTS:
         raise TooManyRequests
     connection.execute(
         requests.insert().values(
             reference=block.reference,
-            time=time.time(),
+            time=now,
             client=block.client,
+            person=block.person,
             group=block.group,
             address=address,
             reason=reason[:LONGEST_REASON],

@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
+from poesia.store.clock import DAY, LONGEST_STEP, believed_time
+from poesia.store.database import Database
 from poesia.store.digest_issues import forget_issues
 from poesia.store.learning import forget_old_corrections
 from poesia.store.quarantine import expire_held_mail
@@ -13,18 +15,25 @@ from poesia.store.schema import adults, block_counts, blocks, decisions, handsha
 LEAST_DIGEST_DAYS = 14  # longer than a story stays news, or a reader would get it twice
 
 
-def delete_expired(connection: sa.Connection, keep_days: int) -> None:
-    now = time.time()
-    oldest = now - keep_days * 86400
+def sweep(database: Database, keep_days: int) -> None:
+    with database.write() as connection:
+        delete_expired(connection, keep_days, believed_time(connection))
+    database.scrub()
+
+
+def delete_expired(connection: sa.Connection, keep_days: int, now: float | None = None) -> None:
+    now = now or time.time()
+    oldest = now - keep_days * DAY
     for table in (blocks, requests, decisions, handshakes):
         connection.execute(table.delete().where(table.c.time < oldest))
     for table in (rules, tokens, adults):
-        connection.execute(table.delete().where(table.c.expires < now))
+        # A clock that is only hours ahead is not doubted.
+        connection.execute(table.delete().where(table.c.expires < now - LONGEST_STEP))
     first_day = datetime.fromtimestamp(max(oldest, 0), UTC).date().isoformat()
     connection.execute(block_counts.delete().where(block_counts.c.day < first_day))
     expire_held_mail(connection, oldest)
-    forget_old_corrections(connection)
-    forget_old_digests(connection, keep_days, date.today())
+    forget_old_corrections(connection, now)
+    forget_old_digests(connection, keep_days, date.fromtimestamp(now))
 
 
 def forget_old_digests(connection: sa.Connection, keep_days: int, today: date) -> None:

@@ -10,7 +10,7 @@ from poesia.core.rule import Action, Rule, Schedule
 from poesia.store.revision import mark_changed
 from poesia.store.schema import rules
 
-ALIKE_IN = ("site", "page", "client", "group", "locked")
+ALIKE_IN = ("site", "page", "client", "person", "group", "locked")
 
 
 def add_rule(connection: sa.Connection, rule: Rule) -> None:
@@ -21,7 +21,7 @@ def add_rules(connection: sa.Connection, added: Sequence[Rule]) -> None:
     """A lasting rule replaces its like. A timed one lies over them, and they hold again when it ends."""
     rows = list(map(_row, added))
     if lasting := [row for row in rows if row["expires"] is None and row["schedule"] is None]:
-        alike = (rules.c[name] == sa.bindparam(name) for name in ALIKE_IN)
+        alike = (rules.c[name].is_not_distinct_from(sa.bindparam(name)) for name in ALIKE_IN)
         connection.execute(rules.delete().where(*alike, rules.c.schedule.is_(None)), lasting)
     connection.execute(rules.insert(), rows)
     mark_changed(connection)

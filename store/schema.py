@@ -1,6 +1,10 @@
-"""The tables. Times are seconds since 1970. A change here needs a migration, and a test checks that."""
+"""The tables. Times are seconds since 1970. A change here needs a migration, and a test checks that.
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+A row about a pupil has a column `person`, which export and erasure go by: whoever had its sign-in or device
+when it was made. A column `group` follows a group that is renamed.
+"""
+
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false
 
 metadata = MetaData()
 
@@ -12,6 +16,8 @@ installation = Table(
     Column("revision", Integer, nullable=False),
     Column("secret", Text, nullable=False),
     Column("time_zone", Text, nullable=False),  # empty until the school has chosen one
+    Column("clock", JSON(none_as_null=True)),  # what housekeeping last saw of the time
+    Column("directory", JSON(none_as_null=True)),  # how the last reading of the directory went
 )
 
 rules = Table(
@@ -29,6 +35,11 @@ rules = Table(
     Column("schedule", JSON(none_as_null=True)),
     Column("locked", Boolean, nullable=False),
     Column("trusted", Boolean, nullable=False),
+    Column("person", Integer),
+    Column("batch", Text, nullable=False, server_default=""),
+    Column("in_lesson", Boolean, nullable=False, server_default=false()),
+    Column("overrides", Boolean, nullable=False, server_default=false()),
+    Column("entry", Text, nullable=False, server_default=""),
     sqlite_autoincrement=True,
 )
 
@@ -43,6 +54,8 @@ blocks = Table(
     Column("ground", Text, nullable=False),
     Column("category", Text, nullable=False),  # the ground again, if the verdict has none
     Column("verdict", JSON, nullable=False),
+    Column("person", Integer),
+    Index("ix_blocks_person_time", "person", "time"),
     Index("ix_blocks_client_time", "client", "time"),
     Index("ix_blocks_group_time", "group", "time"),
     Index("ix_blocks_category_time", "category", "time"),
@@ -71,6 +84,8 @@ requests = Table(
     Column("status", Text, nullable=False, index=True),
     Column("answered_by", Text, nullable=False),
     Column("answer", Text, nullable=False),
+    Column("person", Integer),
+    Column("batch", Text, nullable=False, server_default=""),  # of the answer, and of its rules
     Index("ix_requests_client_time", "client", "time"),
     sqlite_autoincrement=True,
 )
@@ -82,6 +97,8 @@ accounts = Table(
     Column("password_hash", Text, nullable=False),
     Column("is_administrator", Boolean, nullable=False),
     Column("groups", JSON, nullable=False),
+    Column("identity", Text, nullable=False, server_default=""),  # at the OpenID provider
+    Column("follows_claims", Boolean, nullable=False, server_default=false()),
 )
 
 # Sessions and one-time links. Only a digest is kept, so a copy of the database opens nothing.
@@ -113,6 +130,7 @@ decisions = Table(
     Column("subject", Text, nullable=False),
     Column("client", Text, nullable=False),
     Column("group", Text, nullable=False),
+    Column("person", Integer),
     sqlite_autoincrement=True,
 )
 
@@ -128,18 +146,30 @@ groups = Table(
     Column("offers_adult_mode", Boolean, nullable=False),
 )
 
-members = Table(
-    "members",
+people = Table(
+    "people",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("group", Text),
+    Column("directory_id", Text),
+    sqlite_autoincrement=True,
+)
+
+# Who has each sign-in, mail address and device now.
+clients = Table(
+    "clients",
     metadata,
     Column("client", Text, primary_key=True),
-    Column("group", Text, nullable=False, index=True),
-    Column("name", Text, nullable=False),
+    Column("person", Integer, nullable=False, index=True),
 )
 
 adults = Table(
-    "adults",
+    "adult_modes",
     metadata,
-    Column("client", Text, primary_key=True),
+    Column("id", Integer, primary_key=True),
+    Column("client", Text, nullable=False),
+    Column("person", Integer),
     Column("expires", Double, nullable=False),
 )
 

@@ -3,21 +3,20 @@
 import sqlalchemy as sa
 
 from poesia.core.school import School
+from poesia.store.adults import current_adults
 from poesia.store.clock import time_zone
 from poesia.store.groups import all_groups
 from poesia.store.learning import applied_learning
-from poesia.store.members import all_members, current_adults
+from poesia.store.people import all_people
 from poesia.store.rules import current_rules
 from poesia.store.undecrypted import undecrypted_sites
 
 
 def read_school(connection: sa.Connection) -> School:
-    members = all_members(connection)
     return School(
         rules=tuple(current_rules(connection)),
         groups=all_groups(connection),
-        members={member.client: member.group for member in members},
-        names={member.client: member.name for member in members if member.name},
+        people=all_people(connection),
         adults=current_adults(connection),
         undecrypted=undecrypted_sites(connection),
         time_zone=time_zone(connection),

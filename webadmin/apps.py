@@ -30,6 +30,7 @@ LARGEST_FORM = 4 * 2**20
 ADMIN_PAGES = (
     *("sign_in", "queue", "answers", "sites", "lesson", "why", "blocks", "adults", "quarantine"),
     *("groups", "strictness", "pupils", "accounts", "decisions", "lists", "decryption", "learning"),
+    *("records", "importing"),
 )
 
 

@@ -8,7 +8,7 @@ from flask import abort, flash, g, redirect, request
 from flask.typing import ResponseReturnValue
 
 from poesia.core.errors import PoesiaError
-from poesia.core.school import client_name
+from poesia.core.people import client_name
 from poesia.store.database import StoreUnavailable
 from poesia.webadmin.i18n import _
 from poesia.webadmin.services import current_school

@@ -8,12 +8,14 @@ import sqlalchemy as sa
 
 from poesia.core.address import without_query
 from poesia.core.errors import PoesiaError
+from poesia.core.people import Who
 from poesia.core.rule import Action, Rule
-from poesia.core.school import Client, Group, School
-from poesia.decision.rules import NO_GROUP, for_page, group_of, rules_on_site, strongest
+from poesia.core.school import Group, School
+from poesia.decision.rules import NO_GROUP, for_page, rules_on_site, strongest
 from poesia.store.rules import add_rules
 from poesia.webadmin.forms import chosen
 from poesia.webadmin.i18n import N_, _
+from poesia.webadmin.picking import group_of_pupil
 from poesia.webadmin.staff import record
 
 MINUTES = {"lesson": 60, "half-hour": 30, "two-hours": 120, "three-hours": 180}
@@ -33,8 +35,8 @@ def whole_site(host: str) -> str:
     return host.removeprefix("www.") if host.count(".") > 1 else host
 
 
-def holding_rule(school: School, url: str, client: str, group: str) -> Rule | None:
-    on_site = rules_on_site(url, Client.named(client), Group(group), school, time.time())
+def holding_rule(school: School, url: str, who: Who, group: str) -> Rule | None:
+    on_site = rules_on_site(url, school.client_for(who), Group(group), school, time.time())
     return strongest(for_page(on_site, url))
 
 
@@ -42,13 +44,13 @@ def group_of_rule(rule: Rule, school: School) -> str | None:
     """Whose teachers may change it. None for a rule that is everyone's."""
     if rule.group == NO_GROUP:
         return ""
-    return rule.group or (group_of(Client.named(rule.client), school).name if rule.client else None)
+    return rule.group or (group_of_pupil(rule.who, school) if rule.who else None)
 
 
 def require_unlocked(school: School, rule: Rule) -> None:
     """A locked rule with a schedule leaves the other hours to teachers."""
     url = f"//[{rule.site}]{rule.page}" if ":" in rule.site else f"//{rule.site}{rule.page}"
-    lock = holding_rule(school, url, rule.client, group_of_rule(rule, school) or "")
+    lock = holding_rule(school, url, rule.who, group_of_rule(rule, school) or "")
     if lock and lock.locked and not lock.schedule and lock.action is not rule.action and not rule.locked:
         raise locked_error(rule.site)
 
@@ -68,4 +70,4 @@ def grant(connection: sa.Connection, rules: Sequence[Rule]) -> None:
 
 def record_rule(connection: sa.Connection, action: str, rule: Rule) -> None:
     group = "" if rule.group == NO_GROUP else rule.group
-    record(connection, action, rule.site + without_query(rule.page), rule.client, group)
+    record(connection, action, rule.site + without_query(rule.page), rule.who, group)

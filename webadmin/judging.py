@@ -23,6 +23,6 @@ def judge(connection: sa.Connection, block: Block) -> None:
     if (judgement := chosen("judgement", ("", "wrong", "right"))) and can_be_corrected(block.verdict):
         record_judgement(connection, block, judgement == "right", g.account.name)
         action = N_("The filter was right") if judgement == "right" else N_("The filter was wrong")
-        record(connection, action, without_query(block.address), block.client, block.group)
+        record(connection, action, without_query(block.address), block.who, block.group)
         if not vector_of(block.verdict.reports):
             flash(_("This page teaches nothing: the filter was too sure of it, or it has too little text."))

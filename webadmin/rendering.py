@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from poesia.webadmin import i18n, wording
+from poesia.webadmin import i18n, picking, wording
 from poesia.webadmin.own_address import OWN_HOST
 
 STATIC = Path(__file__).with_name("static")
@@ -17,7 +17,9 @@ LOADER = jinja2.FileSystemLoader(STATIC.with_name("templates"))
 def prepare(environment: jinja2.Environment) -> jinja2.Environment:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.globals.update(_=i18n.in_markup, language=i18n.language, inline=inline)
-    environment.filters.update({each.__name__: _at_each_rendering(each) for each in wording.FILTERS})
+    environment.globals.update(pupil_choices=picking.choices)
+    filters = (*wording.FILTERS, picking.pupil_name, picking.choice_for)
+    environment.filters.update({each.__name__: _at_each_rendering(each) for each in filters})
     return environment
 
 

@@ -102,8 +102,11 @@ class Responder:
         return admin_app(self._services)
 
     def _log(self, visit: Visit, group: str, verdict: Verdict) -> str | None:
+        person = self._services.gate.school.current.person_of(visit.client)
         with self._services.database.write() as connection:
-            return log_block(connection, visit.client.name, group, visit.url, verdict)
+            return log_block(
+                connection, visit.client.name, group, visit.url, verdict, person.id if person else None
+            )
 
     def _is_repeated_part(self, visit: Visit, verdict: Verdict) -> bool:
         """An app that retries, or searches at each keystroke, is logged once a minute."""

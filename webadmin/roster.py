@@ -10,7 +10,7 @@ import charset_normalizer
 
 from poesia.core.address import is_ip
 from poesia.core.errors import PoesiaError
-from poesia.store.members import Member
+from poesia.core.people import Person
 from poesia.webadmin.forms import client_from, one_line, shortened, within_length
 from poesia.webadmin.i18n import _
 
@@ -37,7 +37,7 @@ COLUMNS = {heading: column for column, headings in HEADINGS.items() for heading 
 type Row = tuple[int, list[str]]  # with its line number
 
 
-def read_roster(data: bytes, default_group: str | None = None) -> list[Member]:
+def read_roster(data: bytes, default_group: str | None = None) -> list[Person]:
     """All of it, or an error that names the lines at fault."""
     header, rows = _table(_text(data))
     columns = list(map(_column, header))
@@ -47,22 +47,23 @@ def read_roster(data: bytes, default_group: str | None = None) -> list[Member]:
         columns[columns.index("section")] = "group"
     if "group" not in columns and default_group is None:
         raise PoesiaError(_("There is no column “group”. Add one, or choose a group for the whole file."))
-    members: dict[str, Member] = {}
+    members: dict[str, Person] = {}
     mistakes = []
     for line, cells in rows:
         if not any(cells) or cells == header:
             continue
         try:
-            for member in _members(columns, cells, default_group):
-                if members.setdefault(member.client, member).group.casefold() != member.group.casefold():
-                    raise PoesiaError(_("%(client)s is in two groups.", client=member.client))
+            person = _person(columns, cells, default_group)
+            for client in person.clients:
+                if str(members.setdefault(client, person).group).casefold() != str(person.group).casefold():
+                    raise PoesiaError(_("%(client)s is in two groups.", client=client))
         except PoesiaError as error:
             mistakes.append(_("Line %(line)s: %(mistake)s", line=line, mistake=error))
     if mistakes:
         raise PoesiaError("\n".join([_("Nothing was imported."), *mistakes[:MOST_MISTAKES]]))
     if not 0 < len(members) <= MOST_MEMBERS:
         raise PoesiaError(_("A file must list from 1 to %(most)s sign-ins and devices.", most=MOST_MEMBERS))
-    return list(members.values())
+    return list(dict.fromkeys(members.values()))
 
 
 def _text(data: bytes) -> str:
@@ -122,7 +123,7 @@ def _column(heading: str) -> str:
     return COLUMNS.get(re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", heading.lower())), "")
 
 
-def _members(columns: list[str], cells: list[str], default_group: str | None) -> list[Member]:
+def _person(columns: list[str], cells: list[str], default_group: str | None) -> Person:
     if any(cells[len(columns) :]):
         raise PoesiaError(_("It has more cells than there are headings."))
 
@@ -144,7 +145,7 @@ def _members(columns: list[str], cells: list[str], default_group: str | None) ->
         raise PoesiaError(_("“%(text)s” is not the IP address of one device.", text=cell("ip")))
     if (group := _group(cell("group"), columns, cells) or default_group) is None:
         raise PoesiaError(_("It has no group."))
-    return [Member(client, group, cell("name")) for client in clients]
+    return Person(cell("name"), group, tuple(clients))
 
 
 def _is_title(user: str, columns: list[str], cells: list[str]) -> bool:

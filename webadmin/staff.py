@@ -5,7 +5,7 @@ that, put `@public` or `@administrators_only` on a view, or call either on a who
 
     own_groups()                       # the names of the groups that this account may act on
     require_group(name)                # 403 unless it is one of them
-    record(connection, N_("Released a mail"), subject, client=pupil)   # who did what
+    record(connection, N_("Released a mail"), subject, who=person.id)   # who did what
     flask.flash(_("Saved"))            # shown at the top of the next page
 """
 
@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from flask import abort, current_app, g, redirect, request, session
 from flask.typing import ResponseReturnValue
 
+from poesia.core.people import Who
 from poesia.store.accounts import Account, Purpose, find_account, holder_of
 from poesia.store.decisions import log_decision
 from poesia.store.groups import all_groups
@@ -59,9 +60,7 @@ def require_group(name: str) -> None:
         abort(403)
 
 
-def record(
-    connection: sa.Connection, action: str, subject: str = "", client: str = "", group: str = ""
-) -> None:
-    """`action` is kept in English and translated when shown. Name the pupil only in `client`, so that the
+def record(connection: sa.Connection, action: str, subject: str = "", who: Who = "", group: str = "") -> None:
+    """`action` is kept in English and translated when shown. Name the pupil only in `who`, so that the
     record goes when the pupil's records are erased."""
-    log_decision(connection, g.account.name, action, subject, client, group)
+    log_decision(connection, g.account.name, action, subject, who, group)

@@ -59,10 +59,6 @@ def group_name(group: str) -> str:
     return group or _("Pupils in no group")
 
 
-def pupil_name(client: str) -> str:
-    return services().gate.school.current.names.get(client, client)
-
-
 def age_name(preset: str) -> str:
     return _(AGE_NAMES[preset])
 
@@ -87,7 +83,6 @@ FILTERS = (
     when,
     category_name,
     group_name,
-    pupil_name,
     age_name,
     weekday,
     hours,

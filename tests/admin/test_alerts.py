@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
+from poesia.core.rule import Action, Rule
 from poesia.core.school import School
-from poesia.core.settings import Settings
+from poesia.core.settings import Endpoint, Settings
 from poesia.store.accounts import Account, Purpose, issue_token, save_account
 from poesia.store.database import Database
 from poesia.webadmin.apps import admin_app
@@ -18,7 +19,7 @@ from poesia.webadmin.services import Services
 @pytest.fixture
 def admin(tmp_path):
     """The app alone, signed in, beside a gate that only holds a school."""
-    settings = Settings(data_dir=tmp_path)
+    settings = Settings(data_dir=tmp_path, transparent_listen=Endpoint("", 8081))
     database, school = Database.open(settings), SimpleNamespace(current=School(), is_stale=False)
     settings.ca_certificate.parent.mkdir()
     trustme.CA().cert_pem.write_to_path(settings.ca_certificate)
@@ -37,6 +38,14 @@ def test_a_month_before_the_certificate_expires(admin, days, is_warned):
     certificate = trustme.CA().issue_cert("ca.test", not_after=datetime.now(UTC) + timedelta(days=days))
     certificate.cert_chain_pems[0].write_to_path(admin.settings.ca_certificate)
     assert ("certificate is valid until" in admin.get("/").text) is is_warned
+
+
+@pytest.mark.parametrize(
+    ("denied", "is_warned"), [("games.bank.co.uk", True), ("games.co.uk", False), ("bank.co.uk", False)]
+)
+def test_a_denied_site_that_may_share_a_connection_with_an_undecrypted_one(admin, denied, is_warned):
+    admin.school.current = School((Rule(Action.BLOCK, denied),), undecrypted=frozenset({"app.bank.co.uk"}))
+    assert ("may be reachable" in admin.get("/").text) is is_warned
 
 
 def test_stale_rules(admin):

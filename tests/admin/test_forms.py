@@ -25,7 +25,10 @@ RULE = {"sites": "kept.test", "who": "everyone", "action": "block"}
         ("/sites", RULE | {"sites": "the maths site"}, "No address was found", "the maths site"),
         ("/sites", RULE | {"sites": "*", "action": "allow"}, "No address was found", "*</textarea>"),
         ("/sites", RULE | {"who": "client", "client": "10.0.0.300"}, "10.0.0.300", "kept.test"),
-        ("/sites", RULE | {"who": "client"}, "Give a sign-in name", "kept.test"),
+        ("/sites", RULE | {"who": "client"}, "Pick a pupil", "kept.test"),
+        ("/sites", RULE | {"who": "client", "client": "Nobody Known"}, "Nobody is known", "kept.test"),
+        ("/adults", {"client": "Nobody Known"}, "Nobody is known", "Nobody Known"),
+        ("/pupils", {"client": "p77", "group": "5 AA"}, "no group “5 AA”", "p77"),
         ("/sites", RULE | {"who": "group:gone"}, "Choose who", "kept.test"),
         ("/sites", RULE | {"length": "schedule", "start": "09:00", "end": "10:00"}, "one day", "kept.test"),
         ("/sites", RULE | {"length": "schedule", "days": "0", "start": "9"}, "09:00", "kept.test"),
@@ -35,6 +38,8 @@ RULE = {"sites": "kept.test", "who": "everyone", "action": "block"}
         ("/accounts", {"name": NAME.upper()}, "not in use", NAME.upper()),
         ("/why", {"address": "file:///lesson", "group": ""}, "No address was found", "file:///lesson"),
         ("/decryption", {"sites": "*.test"}, "too many sites", "*.test"),
+        ("/decryption", {"sites": "co.uk"}, "too many sites", "co.uk"),
+        ("/decryption", {"sites": "poesia.internal"}, "gateway itself", "poesia.internal"),
         ("/pupils/import", {}, "Choose a file", ""),
     ],
 )
@@ -50,6 +55,7 @@ def test_a_range_belongs_to_one_group(admin, pupil):
 
 
 def test_text_stays_text_in_every_page_and_spreadsheet(admin, pupil, origin):
+    admin.do("/groups/new", name=MARKUP)
     admin.do("/pupils", client=pupil.address, name=MARKUP, group=MARKUP)
     teacher = admin.make_teacher(MARKUP)
     reference = ask(pupil, origin.publish(BAD) + "?<i>", MARKUP)

@@ -6,8 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from poesia.core.errors import PoesiaError
-from poesia.store.members import Member
+from poesia.core.people import Person
 from poesia.webadmin.roster import MOST_MEMBERS, read_roster
+
+
+def Member(client, group, name=""):
+    return Person(name, group, (client,))
+
 
 ZOE = Member("z01", "3ºB", "Zoé")
 
@@ -27,8 +32,7 @@ def test_as_spreadsheets_save_it(data):
 
 def test_a_row_may_give_a_sign_in_and_a_device_and_leave_out_its_group():
     assert read_roster(b"first name,surname,user,ip\nA,B,0042,10.0.0.5", "4A") == [
-        Member("0042", "4A", "A B"),
-        Member("10.0.0.5", "4A", "A B"),
+        Person("A B", "4A", ("0042", "10.0.0.5"))
     ]
 
 
@@ -115,7 +119,9 @@ words = st.from_regex(r"""[A-Zé]([a-zñçèü,;"'] ?){0,8}[a-zà]""", fullmatch
 def test_what_a_spreadsheet_writes_is_read_back(rows, delimiter, encoding, quoting):
     members = [Member(f"p{number}", *row) for number, row in enumerate(rows)]
     file = io.StringIO()
-    csv.writer(file, delimiter=delimiter, quoting=quoting).writerows([("User", "Class", "Name"), *members])
+    csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(
+        [("User", "Class", "Name"), *((m.clients[0], m.group, m.name) for m in members)]
+    )
     assert read_roster(file.getvalue().encode(encoding)) == members
 
 
@@ -126,4 +132,6 @@ def test_any_bytes_are_read_or_refused(data):
     except PoesiaError as error:
         assert str(error)
     else:
-        assert all(member.client and "".join(member).isprintable() for member in members)
+        assert all(
+            member.clients and "".join((member.name, *member.clients)).isprintable() for member in members
+        )

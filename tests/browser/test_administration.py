@@ -2,6 +2,7 @@
 
 import json
 import ssl
+import subprocess
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -74,7 +75,7 @@ def test_a_spreadsheet_gives_pupils_their_groups_and_names(technician, pupil, or
 def test_adult_mode(technician, pupil, origin):
     rude = origin.publish(RUDE)
     go_to(technician, "Adult mode")
-    technician.get_by_label("Sign-in name or IP address").fill(pupil.address)
+    technician.get_by_label("Pupil or device").fill(pupil.address)
     press(technician, "Start")
     assert (pupil.status(rude), pupil.status(origin.publish(BAD))) == (200, 403)
     press(technician, f"End now {pupil.address}")
@@ -102,7 +103,10 @@ def test_a_list_shows_its_health_and_a_group_can_do_without_it(
     gateway, admin, technician, pupil, origin, tmp_path
 ):
     (tmp_path / "chess.txt").write_text("chess.origin.test\n")
-    gateway.poesia("lists", "import", str(tmp_path / "chess.txt"), "--category", "chess", "--name", "clubs")
+    go_to(technician, "Category lists")
+    shown = technician.locator("pre").inner_text().splitlines()[-1]
+    command = shown.replace("FILE", "chess.txt --name clubs").replace("homework-answers", "chess")
+    subprocess.run(command, shell=True, check=True, cwd=tmp_path, env={"HOME": str(tmp_path)})
     url, group = origin.publish(OK, host="chess.origin.test"), admin.make_group(pupil)
     go_to(technician, "Category lists")
     expect(technician.get_by_text("chess 1")).to_be_visible()
@@ -120,10 +124,11 @@ def test_a_failing_host_is_offered_and_then_shows_its_own_certificate(
     url = secure_origin.publish(OK, host="app.origin.test")
     pupil.tls = ssl.create_default_context(cafile=sites_ca.file)  # an app that knows no school
     with Database(Settings(data_dir=gateway.data_dir)).write() as connection:
-        note_failures(connection, {"app.origin.test": 500})
+        note_failures(connection, {"app.origin.test": 500, "poesia.internal": 500})
     with pytest.raises(ssl.SSLCertVerificationError):
         pupil.get(url)
     go_to(technician, "Do not decrypt")
+    expect(technician.get_by_text("poesia.internal")).to_have_count(0)
     press(technician, "Do not decrypt app.origin.test")
     assert pupil.status(url) == 200
     press(technician, "Decrypt again app.origin.test")
@@ -149,14 +154,16 @@ def test_the_dashboard_exports_and_a_pupils_records_are_exported_and_erased(
     assert log.value.path().read_text("utf-8-sig").splitlines()[1].endswith(f'"{url}"')
 
     go_to(technician, "Pupils and devices")
-    technician.get_by_label("Whose").fill("127.0.0.1")
+    technician.get_by_label("Pupil or device").fill("127.0.0.1")
     press(technician, "Show")
     with technician.expect_download() as records:
         technician.get_by_role("link", name="Export").click()
     assert url in [block["address"] for block in json.loads(records.value.path().read_text())["blocks"]]
     technician.get_by_label("cannot be undone").check()
     press(technician, "Erase")
-    expect(technician.get_by_role("row", name="Blocks 0")).to_be_visible()
+    expect(technician.get_by_role("status")).to_contain_text("Erased for 127.0.0.1: Blocks (")
+    go_to(technician, "Blocks")
+    expect(technician.get_by_text(url.partition("://")[2])).to_have_count(0)
 
 
 def test_the_set_up_page_tells_a_filtered_device(gateway, browser):

@@ -30,6 +30,7 @@ def faults(page, with_axe=True):
 def test_every_page(gateway, browser, admin, pupil, origin, device):
     # Names as long as the forms take, with nowhere to break.
     group, name = device["locale"].ljust(LONGEST_LABEL, "w"), device["locale"].ljust(LONGEST_NAME, "m")
+    admin.do("/groups/new", name=group)
     admin.do("/pupils", client=pupil.address, name=name, group=group)
     url, teacher = origin.publish(RUDE) + "?" + "long" * 50, admin.make_teacher(group, name=name)
     teacher.do("/sites", sites="wide.test", who=f"group:{group}", action="block")
@@ -40,6 +41,7 @@ def test_every_page(gateway, browser, admin, pupil, origin, device):
         f"/why/{reference}",
         f"/groups/edit?group={group}",
         f"/accounts/edit?account={teacher.name}",
+        "/pupils/1",
         f"/pupils/records?whose={pupil.address}",
     ]
     for path in [*ADMIN, *particular]:

@@ -58,6 +58,7 @@ def test_the_address_and_the_name_pick_the_group(school, icap):
 
     eventually(lambda: is_shown_swearing(IP="10.9.8.7"))
     assert is_shown_swearing(IP="10.9.8.6", Username="Zoë")
+    assert all(is_shown_swearing(IP="10.9.8.6", Username=name) for name in ("SCHOOL\\Zoë", "zoë@SCHOOL.TEST"))
     assert not is_shown_swearing(IP="10.9.8.6", Username="someone")
     assert not is_shown_swearing()
 

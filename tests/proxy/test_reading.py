@@ -45,7 +45,7 @@ def test_a_harmful_page_gets_a_block_page_that_quotes_nothing(either_gateway, or
         reply = either_gateway.pupil().get(site.publish(BAD))
         assert (reply.status, reply.headers["Cache-Control"]) == (403, "no-store")
         assert "pornography" in reply.text
-        assert "% sure" in reply.text
+        assert "filter thinks" in reply.text and "% sure" not in reply.text
         assert "hardcore" not in reply.text
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
 

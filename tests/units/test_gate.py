@@ -8,12 +8,14 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 from click.testing import CliRunner
+from mitmproxy.proxy.mode_specs import ProxyMode
 from mitmproxy.test import tflow
 
 from poesia.addons.tunnels import Tunnels
 from poesia.cli.lists import lists
 from poesia.core.content import Content, Kind
 from poesia.core.messages import Visit
+from poesia.core.people import Person
 from poesia.core.rule import EVERY_SITE, Action, Rule
 from poesia.core.school import Client, Group, School
 from poesia.core.settings import Settings
@@ -48,7 +50,7 @@ def gate_with(tmp_path):
     engine.judge = AsyncMock(return_value=Verdict(Action.ALLOW))
 
     def gate_with(*rules, **school):
-        school = School(rules, {"3B": Group("3B")}, {PUPIL.address: "3B"}, **school)
+        school = School(rules, {"3B": Group("3B")}, {1: Person("", "3B", (PUPIL.address,), id=1)}, **school)
         return Gate(engine, SimpleNamespace(current=school))
 
     yield gate_with
@@ -136,6 +138,30 @@ def test_only_a_whole_sites_permission_opens_a_tunnel(gate_with, page, is_opened
     hello = Mock(context=context, client_hello=Mock(sni="s.test"), ignore_connection=False)
     destinations = Mock(refusal_behind_parent=AsyncMock(return_value=None))
     asyncio.run(Tunnels(gate, destinations).tls_clienthello(hello))
+    assert hello.ignore_connection is is_opened
+
+
+@pytest.mark.parametrize(
+    ("mode", "host", "protocol", "is_opened"),
+    [
+        ("transparent", "clients1.google.com", b"h2", False),
+        ("transparent", "accounts.youtube.com", b"h2", False),
+        ("transparent", "clients1.google.com", b"http/1.1", True),
+        ("transparent", "s.test", b"h2", True),
+        ("regular", "clients1.google.com", b"h2", True),
+    ],
+)
+def test_no_tunnel_is_opened_that_a_browser_would_reuse_for_search(
+    gate_with, mode, host, protocol, is_opened
+):
+    client = tflow.tclient_conn()
+    client.proxy_mode = ProxyMode.parse(mode)
+    context = SimpleNamespace(client=client, server=SimpleNamespace(address=(host, 443)))
+    hello = Mock(
+        context=context, client_hello=Mock(sni=host, alpn_protocols=[protocol]), ignore_connection=False
+    )
+    destinations = Mock(refusal_behind_parent=AsyncMock(return_value=None))
+    asyncio.run(Tunnels(gate_with(undecrypted=frozenset({host})), destinations).tls_clienthello(hello))
     assert hello.ignore_connection is is_opened
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from poesia.core.address import page_of
 from poesia.core.errors import PoesiaError
+from poesia.core.people import Person
 from poesia.core.rule import EVERY_SITE, Action, Rule, Schedule, site_and_page
 from poesia.core.school import Client, Group, School
 from poesia.decision.rules import for_page, group_of, rules_on_site, strongest
@@ -83,7 +84,8 @@ def test_a_sign_in_outranks_a_device_and_a_device_a_range():
         Group("all", networks=(ip_network("10.0.0.0/8"),)),
         Group("lab", networks=(ip_network("10.1.0.0/16"),)),
     ]
-    school = School(groups={group.name: group for group in groups}, members={"10.1.0.9": "all", "p01": "lab"})
+    people = {1: Person("", "all", ("10.1.0.9",), id=1), 2: Person("", "lab", ("p01",), id=2)}
+    school = School(groups={group.name: group for group in groups}, people=people)
     clients = [
         Client("10.2.0.1"),
         Client("10.1.0.1"),
@@ -135,3 +137,28 @@ def test_only_these_sites_sets_aside_earlier_permissions(fields, holds):
     rules = [permission, deny(EVERY_SITE, group="3B", created=5, expires=20)]
     assert (holding(rules) is permission) is holds
     assert holding(rules, now=20) is permission
+
+
+SPELLINGS = ["p01", "school\\p01", "p01@school.test"]
+
+
+@pytest.mark.parametrize("stored", SPELLINGS)
+@pytest.mark.parametrize("arrives", SPELLINGS)
+def test_a_sign_in_is_the_same_with_any_domain(stored, arrives):
+    rules = (deny(person=1), deny(client="p01"))
+    school = School(rules, {"3B": CLASS}, {1: Person("", "3B", (stored,), id=1)})
+    client = Client("10.0.0.9", arrives)
+    assert (client.name, group_of(client, school)) == ("p01", CLASS)
+    assert rules_on_site("https://a.test/", client, CLASS, school, 10) == list(rules)
+
+
+def test_two_domains_may_each_have_a_pupil_of_one_name():
+    people = {n: Person(clients=(f"p01@{domain}",), id=n) for n, domain in ((1, "a.test"), (2, "b.test"))}
+    found = [School(people=people).who_is(Client(user=name)) for name in ("p01@a.test", "p01@b.test", "p01")]
+    assert found == [1, 2, "p01"]
+
+
+@pytest.mark.parametrize(("holder", "holds"), [(("10.0.0.5",), True), (("10.0.0.5", "p01"), False)])
+def test_a_shared_devices_rules_hold_for_whoever_signs_in_but_a_pupils_do_not(holder, holds):
+    school = School((deny(person=1),), people={1: Person(clients=holder, id=1)})
+    assert bool(rules_on_site("https://a.test/", Client("10.0.0.5", "p02"), CLASS, school, 10)) is holds

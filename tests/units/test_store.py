@@ -1,6 +1,7 @@
 import importlib
 import pkgutil
 import time
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -9,27 +10,30 @@ from alembic.migration import MigrationContext
 
 from poesia import store
 from poesia.core.errors import PoesiaError
+from poesia.core.people import Person
 from poesia.core.rule import Action, Rule, Schedule
 from poesia.core.school import Group
 from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Quote, Verdict
 from poesia.store import quarantine
+from poesia.store.accounts import Account, all_accounts, save_account
 from poesia.store.block_counts import counts_since
 from poesia.store.blocks import find_block, log_block, search_blocks
-from poesia.store.clock import set_time_zone
+from poesia.store.clock import DAY, believed_time, set_time_zone
 from poesia.store.database import Database
 from poesia.store.decisions import log_decision
 from poesia.store.digest_issues import Issue, Mail, add_issue, issues_of
 from poesia.store.digest_readers import Reader, add_reader, all_readers
 from poesia.store.digest_sources import Source, add_sources, all_sources
-from poesia.store.groups import remove_group, save_group
+from poesia.store.groups import remove_group, rename_group, save_group
 from poesia.store.handshakes import MOST_HOSTS, failing_hosts, note_failures
-from poesia.store.members import Member, all_members, save_members
+from poesia.store.people import all_people, save_people
 from poesia.store.personal import erase_records, records_of
 from poesia.store.requests import RequestStatus, answer, ask, find_request, last_refusal, waiting_requests
 from poesia.store.retention import delete_expired
 from poesia.store.rules import add_rule, current_rules
 from poesia.store.schema import metadata
+from poesia.store.school import read_school
 
 
 @pytest.fixture
@@ -93,20 +97,112 @@ def test_blocks_are_counted_by_the_schools_day(connection, monkeypatch):
     assert counts_since(connection, date(2026, 3, 1), ["3B"]) == {(date(2026, 3, 28), "rule"): 2}
 
 
+def blocked(connection, client):
+    return find_block(connection, log_block(connection, client, "", "http://a.test/", Verdict(Action.BLOCK)))
+
+
+def kept(connection, who):
+    return {table: len(rows) for table, rows in records_of(connection, who).items() if rows}
+
+
 def test_erasing_one_pupil_keeps_the_others_and_unless_asked_their_group(connection):
-    for client in ("p01", "p02"):
-        save_members(connection, [Member(client, "")])
-        reference = log_block(connection, client, "", "http://a.test/", Verdict(Action.BLOCK))
-        ask(connection, find_block(connection, reference), "http://a.test/", "")
-        log_decision(connection, "technician", "Allowed", client=client)
+    for person in save_people(connection, [Person("", "", (client,)) for client in ("p01", "p02")]):
+        ask(connection, blocked(connection, person.label), "http://a.test/", "")
+        log_decision(connection, "technician", "Allowed", who=person.id)
+    erase_records(connection, 1, with_settings=False)
+    assert kept(connection, 1) == {"person": 1}
+    erase_records(connection, 1, with_settings=True)
+    assert list(all_people(connection)) == [2]
+    assert set(kept(connection, 2)) == {"person", "blocks", "requests", "decisions"}
 
-    def kept(client):
-        return {table for table, rows in records_of(connection, client).items() if rows}
 
-    erase_records(connection, "p01", with_settings=False)
-    assert kept("p01") == {"members"}
-    erase_records(connection, "p01", with_settings=True)
-    assert (kept("p01"), kept("p02")) == (set(), {"members", "blocks", "requests", "decisions"})
+def test_a_record_and_a_permission_stay_with_whoever_held_the_device(connection):
+    before = blocked(connection, "10.0.0.5")
+    first, second = save_people(connection, [Person("A", "", ("10.0.0.5",)), Person("B", "", ("p02",))])
+    firsts = blocked(connection, "10.0.0.5")
+    for action in Action:
+        add_rule(connection, Rule(action, f"{action}.test", client="10.0.0.5"))
+    save_people(connection, [replace(second, clients=("p02", "10.0.0.5"))])
+    blocks = (before, firsts, blocked(connection, "10.0.0.5"))
+    assert [find_block(connection, each.reference).who for each in blocks] == [
+        "10.0.0.5",
+        first.id,
+        second.id,
+    ]
+    assert {rule.action: rule.who for rule in current_rules(connection)} == {
+        "allow": first.id,
+        "block": "10.0.0.5",
+    }
+
+
+def test_what_a_sign_in_did_before_it_was_listed_is_its_owners(connection):
+    blocked(connection, "p01")
+    add_rule(connection, Rule(Action.BLOCK, "a.test", client="p01"))
+    [person] = save_people(connection, [Person("A", "", ("p01@school.test",))])
+    assert (kept(connection, person.id), kept(connection, "p01")) == (
+        {"person": 1, "blocks": 1, "rules": 1},
+        {},
+    )
+
+
+def test_export_and_erasure_cover_mail_and_the_digest_and_no_namesake(connection):
+    twins = [Person("Ana Gil", "5A", ("p01", "ana@school.test")), Person("Ana Gil", "5B", ("p02",))]
+    ana, twin = save_people(connection, twins)
+    for sender, *recipients in (
+        ("a@outside.test", "Ana@school.test"),
+        ("a@outside.test", "p01+x@school.test", "p02@school.test"),
+        ("p01@school.test", "a@outside.test"),
+        ("p01@outside.test", "p02@school.test"),
+    ):
+        quarantine.hold(connection, quarantine.Mail(sender, tuple(recipients), b""), Verdict(Action.BLOCK))
+    for reader in (("A.", "ana@school.test", "5B"), ("ana gil", "", "5A"), ("Ana Gil", "", "5B")):
+        add_reader(connection, Reader(*reader))
+    assert kept(connection, ana.id) == {"person": 1, "held_mail": 3, "digest": 2}
+    assert "p02" not in str(records_of(connection, ana.id))
+    erased = erase_records(connection, ana.id, with_settings=False)
+    assert (erased["held_mail"], erased["digest"], kept(connection, ana.id)) == (3, 2, {"person": 1})
+    assert kept(connection, twin.id) == {"person": 1, "held_mail": 2, "digest": 1}
+    for held in list(quarantine.all_held(connection)):
+        quarantine.release(connection, held.digest)
+        assert quarantine.claim_next_due(connection, 60).digest() == held.digest
+
+
+def test_a_renamed_group_keeps_all_that_names_it(connection):
+    save_group(connection, Group("5A", "primary"))
+    save_people(connection, [Person("A", "5A", ("p01",))])
+    save_account(connection, Account("teacher", groups=("5A",)))
+    add_rule(connection, Rule(Action.BLOCK, "a.test", group="5A"))
+    add_reader(connection, Reader("A", group="5A"))
+    add_sources(connection, [Source("https://a.test/", group="5A")])
+    quarantine.hold(connection, quarantine.Mail("", (), b""), Verdict(Action.BLOCK), ["5A"])
+    asked_in(connection, "5A")
+    rename_group(connection, "5A", "6A")
+    school = read_school(connection)
+    named = [*school.rules, *school.people.values(), *all_readers(connection), *all_sources(connection)]
+    assert {
+        each.group for each in (*named, *waiting_requests(connection), *search_blocks(connection, 9))
+    } == {"6A"}
+    assert [list(each.groups) for each in (*all_accounts(connection), *quarantine.all_held(connection))] == [
+        ["6A"]
+    ] * 2
+    assert (school.groups["6A"].preset, len(counts_since(connection, date.min, ["6A"]))) == ("primary", 1)
+
+
+@pytest.mark.parametrize(("hours_wrong", "is_kept"), [(1, True), (60, True), (80, False)])
+def test_a_leap_of_the_clock_is_believed_only_after_some_days(connection, monkeypatch, hours_wrong, is_kept):
+    def sweep_at(moment):
+        monkeypatch.setattr(time, "time", lambda: moment)
+        delete_expired(connection, 30, believed_time(connection))
+
+    sweep_at(start := time.time())
+    blocked(connection, "p01")
+    quarantine.hold(connection, quarantine.Mail("p01@school.test", (), b""), Verdict(Action.BLOCK))
+    add_rule(connection, Rule(Action.BLOCK, "a.test", client="p01", expires=start + 7 * DAY))
+    for hour in range(0, hours_wrong, 4):
+        sweep_at(start + 40 * DAY + hour * 3600)
+    sweep_at(start + hours_wrong * 3600)
+    assert kept(connection, "p01") == ({"blocks": 1, "held_mail": 1, "rules": 1} if is_kept else {})
+    assert believed_time(connection) == time.time()
 
 
 def asked_in(connection, group, url="http://a.test/"):
@@ -117,12 +213,6 @@ def asked_in(connection, group, url="http://a.test/"):
 def test_a_pupil_who_has_moved_asks_the_new_teacher(connection):
     first, again, moved = (asked_in(connection, group) for group in ("5A", "5A", "5B"))
     assert first == again and waiting_requests(connection, ["5B"]) == [moved]
-
-
-def test_a_move_without_a_name_keeps_the_name(connection):
-    save_members(connection, [Member("p01", "5A", "Ada"), Member("p02", "5A", "Bo")])
-    save_members(connection, [Member("p01", "5B"), Member("p02", "5B", "Bob")])
-    assert sorted(all_members(connection)) == [("p01", "5B", "Ada"), ("p02", "5B", "Bob")]
 
 
 def test_a_removed_groups_records_are_kept_from_a_new_group_of_that_name(connection):

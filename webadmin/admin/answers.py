@@ -15,6 +15,7 @@ from poesia.core.school import School
 from poesia.decision.policy import NEAR_CERTAIN
 from poesia.decision.rules import NO_GROUP
 from poesia.store.blocks import Block, find_block
+from poesia.store.people import columns_for
 from poesia.store.requests import LONGEST_REASON, Request, RequestStatus, answer, find_request
 from poesia.webadmin.admin import queue
 from poesia.webadmin.forms import chosen, done, on_error, typed
@@ -40,7 +41,7 @@ def respond() -> ResponseReturnValue:
         for asked in waiting:
             answer(connection, asked, status, g.account.name, note)
             if status is RequestStatus.REFUSED:
-                record(connection, N_("Refused"), without_query(asked.address), asked.client, asked.group)
+                record(connection, N_("Refused"), without_query(asked.address), asked.who, asked.group)
         for block in filter(None, blocks.values()):
             judge(connection, block)
     site = queue.site_asked_for(waiting[0])
@@ -70,12 +71,16 @@ def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: Scho
 
     def narrowest(asked: Request) -> Rule:
         site, page = host_of(asked.address), page_of(asked.address)
-        return replace(common, site=site, page=page, client=asked.client, group=asked.group or NO_GROUP)
+        return replace(common, site=site, page=page, group=asked.group or NO_GROUP, **columns_for(asked.who))
 
     def as_chosen(asked: Request) -> Rule:
         if who == "group" and not asked.group and not g.account.is_administrator:
             abort(403)  # a rule for no group is a rule for everyone
-        rule = replace(narrowest(asked), client="", group=asked.group) if who == "group" else narrowest(asked)
+        rule = (
+            replace(narrowest(asked), client="", person=None, group=asked.group)
+            if who == "group"
+            else narrowest(asked)
+        )
         if where == "page":
             return rule
         return replace(rule, site=queue.site_asked_for(asked), page="", trusted=where == "trusted")
@@ -83,7 +88,7 @@ def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: Scho
     rules = dict.fromkeys(map(as_chosen, waiting))
     after = replace(school, rules=(*school.rules, *rules))
     for asked in waiting:
-        holding = holding_rule(after, asked.address, asked.client, asked.group)
+        holding = holding_rule(after, asked.address, asked.who, asked.group)
         if holding and holding.locked and holding.action is Action.BLOCK:
             raise locked_error(queue.site_asked_for(asked))
         if not _opens(holding, blocks[asked.address]):  # a yes must open the very page that was asked for

@@ -1,17 +1,17 @@
 """Who on the staff did what."""
 
-from datetime import datetime
-
 from flask import Blueprint, Response, render_template, request
 
 from poesia.store.decisions import latest_decisions
-from poesia.webadmin.admin.blocks import MOST_EXPORTED
+from poesia.webadmin.admin.blocks import MOST_EXPORTED, moment
 from poesia.webadmin.downloads import spreadsheet
-from poesia.webadmin.services import services
+from poesia.webadmin.picking import pupil_name
+from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import administrators_only
 
 PAGE = 100
 LARGEST_ID = 2**31 - 1
+HEADINGS = ("time", "account", "action", "subject", "client", "group", "name")
 
 pages = administrators_only(Blueprint("decisions", __name__, url_prefix="/decisions"))
 
@@ -29,8 +29,15 @@ def show() -> str:
 
 @pages.get("/export")
 def export() -> Response:
-    zone = services().gate.school.current.time_zone
+    school = current_school()
     with services().database.read() as connection:
         latest = latest_decisions(connection, MOST_EXPORTED)
-    rows = ((f"{datetime.fromtimestamp(each.time, zone):%F %T}", *each[2:]) for each in latest)
-    return spreadsheet("decisions.csv", ("time", "account", "action", "subject", "client", "group"), rows)
+    rows = (
+        (
+            *(moment(each.time), each.account, each.action, each.subject),
+            each.client or school.client_for(each.who).name,
+            *(each.group, pupil_name(each.person) if each.person else ""),
+        )
+        for each in latest
+    )
+    return spreadsheet("decisions.csv", HEADINGS, rows)

@@ -16,7 +16,7 @@ from poesia.core.errors import PoesiaError
 from poesia.core.school import YOUTUBE_LEVELS, Group, YouTubeLevel
 from poesia.core.settings import AGES, Network, network
 from poesia.store.clock import set_time_zone
-from poesia.store.groups import all_groups, remove_group, save_group
+from poesia.store.groups import all_groups, remove_group, rename_group, save_group
 from poesia.webadmin.forms import chosen, done, on_error, shortened, typed
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.services import current_school, services
@@ -41,7 +41,7 @@ def named_group() -> Group:
 @pages.get("")
 def show() -> str:
     school = current_school()
-    sizes, preset = Counter(school.members.values()), services().settings.preset
+    sizes, preset = Counter(person.group for person in school.people.values()), services().settings.preset
     return render_template("admin/groups.html", school=school, sizes=sizes, zones=time_zones(), preset=preset)
 
 
@@ -62,13 +62,15 @@ def edit() -> str:
 @pages.post("/new")
 @on_error(new)
 def create() -> ResponseReturnValue:
-    return _save(Group(typed("name")), is_new=True)
+    return _save(Group(typed("name")), old_name=None)
 
 
 @pages.post("/edit")
 @on_error(edit)
 def change() -> ResponseReturnValue:
-    return _save(named_group(), is_new=False)
+    group = named_group()
+    name = typed("name") if group.name and "name" in request.form else group.name
+    return _save(replace(group, name=name), group.name)
 
 
 @pages.post("/remove")
@@ -114,7 +116,7 @@ def _ranges(item: str) -> Iterator[Network]:
         raise PoesiaError(message) from error
 
 
-def _save(group: Group, is_new: bool) -> ResponseReturnValue:
+def _save(group: Group, old_name: str | None) -> ResponseReturnValue:
     group = replace(
         group,
         preset=chosen("preset", ("", *AGES)),
@@ -124,7 +126,7 @@ def _save(group: Group, is_new: bool) -> ResponseReturnValue:
         offers_adult_mode="offers_adult_mode" in request.form,
     )
     with services().database.write() as connection:
-        others = [other for other in all_groups(connection).values() if is_new or other.name != group.name]
+        others = [other for other in all_groups(connection).values() if other.name != old_name]
         for other in others:
             if other.name.casefold() == group.name.casefold():
                 raise PoesiaError(_("Give a name that is not in use."))
@@ -133,8 +135,13 @@ def _save(group: Group, is_new: bool) -> ResponseReturnValue:
                     _("%(range)s already belongs to %(group)s.", range=shared.pop(), group=other.name)
                 )
         require_room(len(others) + 1)
+        if old_name and old_name != group.name:
+            rename_group(connection, old_name, group.name)
+            record(connection, N_("Renamed a group"), old_name, group=group.name)
         save_group(connection, group)
-        record(connection, N_("Made a group") if is_new else N_("Changed a group"), group=group.name)
+        record(
+            connection, N_("Made a group") if old_name is None else N_("Changed a group"), group=group.name
+        )
     return done(_("Saved."), url_for(".show"))
 
 

@@ -66,7 +66,7 @@ def _rules_of_lesson(school: School, group: str) -> list[Rule]:
     timed = [
         rule
         for rule in reversed(school.rules)
-        if (rule.group, rule.client, rule.locked) == (group, "", False) and (rule.expires or 0) > time.time()
+        if (rule.group, rule.who, rule.locked) == (group, "", False) and (rule.expires or 0) > time.time()
     ]
     starts = {rule.created for rule in timed if rule.starts_lesson}
     return [rule for rule in timed if rule.created in starts]

@@ -1,115 +1,120 @@
-"""Pupils and devices: which group each is in, and what is kept about each."""
+"""Pupils and devices: each one's name, group, sign-ins and devices."""
 
-import json
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
-from flask import Blueprint, Response, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.errors import PoesiaError
-from poesia.store.groups import all_groups, save_group
-from poesia.store.members import Member, all_members, remove_member, save_members
-from poesia.store.personal import erase_records, records_of
-from poesia.webadmin.admin.groups import require_room
-from poesia.webadmin.downloads import download
-from poesia.webadmin.forms import client_from, done, on_error, typed
+from poesia.core.people import Person, folded
+from poesia.core.school import Client, School
+from poesia.store.people import all_people, save_people
+from poesia.webadmin.forms import client_from, done, on_error, one_line, typed, within_length
 from poesia.webadmin.i18n import N_, _
-from poesia.webadmin.roster import MOST_MEMBERS, read_roster
-from poesia.webadmin.services import services
-from poesia.webadmin.staff import administrators_only, own_groups, record
+from poesia.webadmin.picking import group_of_pupil, matching
+from poesia.webadmin.services import current_school, services
+from poesia.webadmin.staff import administrators_only, record
+from poesia.webadmin.wording import group_name
 
 MOST_ROWS = 200
+MOST_CLIENTS = 20  # of one person
+BY_ADDRESS = " "  # in place of a group's name, which is always stripped
 
 pages = administrators_only(Blueprint("pupils", __name__, url_prefix="/pupils"))
 
 
 @pages.get("")
 def show() -> str:
-    sought = request.args.get("q", "").strip().casefold()
-    with services().database.read() as connection:
-        found = [member for member in all_members(connection) if sought in " ".join(member).casefold()]
-    found.sort(key=lambda member: (member.group.casefold(), member.name.casefold(), member.client))
+    school = current_school()
+    found = matching(request.args.get("q", ""), school)
+    found.sort(key=lambda person: (folded(person.group or ""), folded(person.label)))
     return render_template(
         "admin/pupils.html",
-        members=found[:MOST_ROWS],
+        people=found[:MOST_ROWS],
         hidden=len(found[MOST_ROWS:]),
-        groups=own_groups(),
-        most=MOST_MEMBERS,
+        groups=list(school.groups),
+        idle_sign_ins=idle_sign_ins(found),
     )
 
 
 @pages.post("")
 @on_error(show)
 def add() -> ResponseReturnValue:
-    return _save([Member(client_from(typed("client")), typed("group"), typed("name"))])
+    """With a known sign-in or device, and no other name, it changes that pupil."""
+    school, name, clients = current_school(), typed("name"), _clients_in_form()
+    if not clients:
+        raise PoesiaError(_("Give a sign-in name or a device's IP address."))
+    owners = filter(None, (school.person_of(Client.named(client)) for client in clients))
+    same = next((owner for owner in owners if not name or folded(owner.name) in ("", folded(name))), Person())
+    return _save(replace(same, name=name or same.name, clients=(*same.clients, *clients)), school)
 
 
-@pages.post("/import")
-@on_error(show)
-def import_file() -> ResponseReturnValue:
-    if not (file := request.files.get("file")):
-        raise PoesiaError(_("Choose a file."))
-    return _save(read_roster(file.read(), typed("default_group") or None))
+@pages.get("/<int(max=2147483647):number>")
+def edit(number: int) -> str:
+    school = current_school()
+    person = school.people.get(number) or abort(404)
+    return render_template("admin/pupil.html", person=person, groups=list(school.groups))
 
 
-@pages.post("/remove")
-@on_error(show)
-def remove() -> ResponseReturnValue:
-    client = client_from(typed("removed"))
-    with services().database.write() as connection:
-        remove_member(connection, client)
-        record(connection, N_("Took out of a group"), client=client)
-    return done(_("Removed: %(name)s", name=client), url_for(".show"))
+@pages.post("/<int(max=2147483647):number>")
+@on_error(edit)
+def change(number: int) -> ResponseReturnValue:
+    school = current_school()
+    person = school.people.get(number) or abort(404)
+    return _save(replace(person, name=typed("name"), clients=_clients_in_form()), school)
 
 
-@pages.get("/records")
-@on_error(show)
-def records() -> str:
-    client = client_from(typed("whose"))
-    with services().database.read() as connection:
-        counts = {table: len(rows) for table, rows in records_of(connection, client).items()}
-    return render_template("admin/records.html", client=client, counts=counts)
-
-
-@pages.get("/records/export")
-@on_error(show)
-def export() -> Response:
-    client = client_from(typed("whose"))
-    with services().database.read() as connection:
-        found = records_of(connection, client)
-    with services().database.write() as connection:
-        record(connection, N_("Exported a pupil's records"), client=client)
-    return download(
-        json.dumps(found, ensure_ascii=False, indent=1, default=str), "records.json", "application/json"
+def idle_sign_ins(people: Iterable[Person]) -> str:
+    """A warning, if any of them has a sign-in and nothing asks pupils for one."""
+    settings = services().settings
+    if settings.asks_for_sign_in or settings.icap_listen or not any(each.sign_ins for each in people):
+        return ""
+    return _(
+        "This gateway does not ask pupils to sign in, so sign-ins do nothing for browsing: only devices and "
+        "address ranges decide the group. To change that, set proxy-users or ldap-url."
     )
 
 
-@pages.post("/records/erase")
-@on_error(show)
-def erase() -> ResponseReturnValue:
-    client = client_from(typed("whose"))
-    if "sure" not in request.form:
-        abort(400)
-    with services().database.write() as connection:
-        erase_records(connection, client, with_settings="has_left" in request.form)
-        record(connection, N_("Erased a pupil's records"))
-    return done(_("The records are erased."), url_for(".records", whose=client))
+def _clients_in_form() -> tuple[str, ...]:
+    typed_in = filter(None, map(one_line, re.split(r"[\n,;]", request.form.get("client", ""))))
+    return tuple(client_from(within_length(text)) for text in typed_in)
 
 
-def _save(members: list[Member]) -> ResponseReturnValue:
-    """A new group starts as a copy of the settings for pupils in no group, so an import loosens nothing."""
+def _save(person: Person, school: School) -> ResponseReturnValue:
+    group = request.form.get("group", person.group)
+    if group not in (None, BY_ADDRESS, *school.groups):
+        raise PoesiaError(_("There is no group “%(name)s”.", name=typed("group")))
+    clients = tuple(dict.fromkeys(person.clients))
+    if len(clients) > MOST_CLIENTS:
+        raise PoesiaError(_("One pupil can have %(most)s sign-ins and devices.", most=MOST_CLIENTS))
+    person = replace(person, group=None if group == BY_ADDRESS else group, clients=clients)
     with services().database.write() as connection:
-        groups = all_groups(connection)
-        spelling = {name.casefold(): name for name in groups}
-        members = [
-            each._replace(group=spelling.setdefault(each.group.casefold(), each.group)) for each in members
-        ]
-        require_room(len(spelling))
-        for name in (new := [name for name in spelling.values() if name not in groups]):
-            save_group(connection, replace(groups[""], name=name, offers_adult_mode=False))
-        save_members(connection, members)
-        record(connection, N_("Put into groups"), str(len(members)))
-    message = _("Sign-ins and devices saved: %(count)s", count=len(members))
-    if new:
-        message += "\n" + _("Choose an age for these new groups: %(groups)s", groups=", ".join(new))
-    return done(message, url_for(".show"))
+        members = School(people=all_people(connection)).members
+        taken = {each: members[each] for each in clients if members.get(each, person).id != person.id}
+        if taken and "take" not in request.form:
+            client, holder = taken.popitem()
+            raise PoesiaError(
+                _(
+                    "%(client)s belongs to %(name)s. To hand it over, tick the box and save again. "
+                    "To correct a name, edit that pupil.",
+                    client=client,
+                    name=holder.label,
+                )
+            )
+        [person] = save_people(connection, [person])
+        record(connection, N_("Saved a pupil"), group=person.group or "")
+        for client, holder in taken.items():
+            record(connection, N_("Handed over"), client, who=holder.id)
+    now_in = group_name(group_of_pupil(person.id, current_school()))
+    lines = [_("%(name)s is saved, and is filtered as: %(group)s.", name=person.label, group=now_in)]
+    lines += [
+        _(
+            "%(client)s was taken from %(name)s, who keeps the earlier records.",
+            client=each,
+            name=holder.label,
+        )
+        for each, holder in taken.items()
+    ]
+    return done("\n".join(lines), url_for(".show"))

@@ -1,6 +1,5 @@
 """Held mail, shown as plain text only: no picture, attachment or link of it reaches the browser."""
 
-import re
 from itertools import islice
 
 import sqlalchemy as sa
@@ -57,10 +56,10 @@ def delete(digest: str) -> ResponseReturnValue:
 
 
 def _record(connection: sa.Connection, action: str, mail: HeldMail) -> None:
-    """The sender may be a pupil, who is known as a recipient is: by the address, or the name before its @."""
-    sender = mail.sender.casefold()
-    client = sender if sender in services().gate.school.current.members else re.split("[+@]", sender)[0]
-    record(connection, action, sender.removeprefix(client), client)
+    """The sender may be a pupil, so the record is filed under them, to be erased with their others."""
+    name, at, domain = mail.sender.casefold().partition("@")
+    sender = services().gate.school.current.owner_of_mail(mail.sender)
+    record(connection, action, at + domain, sender.id if sender else name.partition("+")[0])
 
 
 def _own_mail(connection: sa.Connection, digest: str) -> HeldMail:

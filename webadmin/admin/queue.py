@@ -48,7 +48,7 @@ class Row:
 
     @property
     def pupils(self) -> int:
-        return len({asked.client for page in self.pages for asked in page.requests})
+        return len({asked.who for page in self.pages for asked in page.requests})
 
     @property
     def is_for_home_page(self) -> bool:

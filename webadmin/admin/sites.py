@@ -12,8 +12,9 @@ from poesia.core.errors import PoesiaError
 from poesia.core.rule import EVERY_SITE, Action, Rule, Schedule
 from poesia.core.school import School
 from poesia.decision.rules import NO_GROUP
+from poesia.store.people import columns_for
 from poesia.store.rules import remove_rules
-from poesia.webadmin.forms import chosen, client_from, done, on_error, shortened, typed
+from poesia.webadmin.forms import chosen, done, on_error, shortened, typed
 from poesia.webadmin.granting import (
     chosen_end,
     grant,
@@ -24,9 +25,10 @@ from poesia.webadmin.granting import (
 )
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.pasted import Pasted, read_pasted, skipped_lines
+from poesia.webadmin.picking import picked, pupil_name
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import own_groups, require_group
-from poesia.webadmin.wording import pupil_name, when
+from poesia.webadmin.wording import when
 
 MOST_ROWS = 200
 
@@ -40,9 +42,9 @@ def show() -> str:
     for rule in school.rules:
         group = group_of_rule(rule, school)
         is_theirs = group is None or g.account.may_act_on(group)
-        words = f"{rule.site}{rule.page} {rule.client} {pupil_name(rule.client)} {rule.group} {rule.author}"
+        words = f"{rule.site}{rule.page} {pupil_name(rule.who)} {rule.group} {rule.author}"
         if is_theirs and (rule.expires or now) >= now and sought in words.casefold():
-            together[replace(rule, client="", id=bool(rule.client))].append(rule)
+            together[replace(rule, client="", person=None, id=bool(rule.who))].append(rule)
     rows = [(rules, _may_remove(rules[0], school)) for rules in list(together.values())[:MOST_ROWS]]
     groups = list(filter(None, own_groups()))
     return render_template("admin/sites.html", rows=rows, hidden=len(together) - len(rows), groups=groups)
@@ -101,7 +103,7 @@ def _rule_in_form(school: School) -> Rule:
     rule = Rule(
         action,
         site="",
-        client=client_from(typed("client")) if who == "client" else "",
+        **columns_for(picked("client", school) if who == "client" else ""),
         group=who.removeprefix("group:") if who.startswith("group:") else "",
         author=g.account.name,
         expires=chosen_end(school, "always", "schedule"),
@@ -109,14 +111,14 @@ def _rule_in_form(school: School) -> Rule:
         locked="locked" in request.form,
         trusted="trusted" in request.form and action is Action.ALLOW,
     )
-    if not (rule.client or rule.group or who == "everyone") or rule.group not in school.groups:
+    if not (rule.who or rule.group or who == "everyone") or rule.group not in school.groups:
         raise PoesiaError(_("Choose who it is for."))
     if g.account.is_administrator:
         return rule
     if rule.locked or (group := group_of_rule(rule, school)) is None:
         abort(403)
-    if rule.client and not g.account.may_act_on(group):
-        raise PoesiaError(_("%(client)s is not in one of your groups.", client=rule.client))
+    if rule.who and not g.account.may_act_on(group):
+        raise PoesiaError(_("%(client)s is not in one of your groups.", client=request.form["client"]))
     require_group(group)
     return replace(rule, group=group or NO_GROUP)  # so that it never holds in another teacher's group
 

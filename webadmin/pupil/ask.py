@@ -4,7 +4,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from itsdangerous import BadData, URLSafeTimedSerializer
 
-from poesia.store.blocks import find_block
+from poesia.store.blocks import Block, find_block
 from poesia.store.requests import LONGEST_REASON, Request, TooManyRequests, ask, find_request
 from poesia.webadmin.forms import one_line
 from poesia.webadmin.pupil.refusals import OWN_PATH, notice
@@ -28,7 +28,7 @@ def send() -> ResponseReturnValue:
         return notice("expired")
     with services().database.write() as connection:
         block = find_block(connection, reference)
-        if not block or block.client != current_client().name:
+        if not block or not _is_own(block):
             return notice("expired")
         try:
             asked = ask(
@@ -51,9 +51,14 @@ def status(reference: str) -> Response:
     return Response(_own_request(reference).status, mimetype="text/plain")
 
 
+def _is_own(record: Block | Request) -> bool:
+    client = current_client()
+    return record.who in (client.name, services().gate.school.current.who_is(client))
+
+
 def _own_request(reference: str) -> Request:
     with services().database.read() as connection:
         asked = find_request(connection, reference)
-    if not asked or asked.client != current_client().name:
+    if not asked or not _is_own(asked):
         abort(404)
     return asked
