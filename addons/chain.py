@@ -16,7 +16,7 @@ from poesia.addons.guard import Guard
 from poesia.addons.handshakes import Handshakes
 from poesia.addons.renewal import SiteCertificates
 from poesia.addons.sign_in import SignIn
-from poesia.addons.stream import extend_mitmproxy
+from poesia.addons.site_chains import SiteChains
 from poesia.addons.tunnels import Tunnels
 from poesia.core.logs import hide_cancelled_connections
 from poesia.core.memory import release_free_memory
@@ -42,14 +42,13 @@ REQUIRED_OPTIONS: dict[str, object] = {
     "body_size_limit": None,  # it would refuse downloads
     "block_global": False,  # the guard decides who is served
     "onboarding": False,
-    # Certificates come from the school's own CA, which a device must have chosen to trust.
+    # SiteChains come from the school's own CA, which a device must have chosen to trust.
     "emudhra": False,
     "emudhra_old": False,
 }
 
 
 def configure(master: Master, settings: Settings) -> None:
-    extend_mitmproxy()
     hide_cancelled_connections()
     options = REQUIRED_OPTIONS | {"confdir": str(settings.ca_certificate.parent)}
     if not master.options.ssl_verify_upstream_trusted_ca:
@@ -78,6 +77,7 @@ async def filtering(master: Master, services: Services) -> AsyncIterator[None]:
         SignIn(gate, responder),
         Guard(services.settings),
         destinations,
+        SiteChains(services.settings),
         tunnels,
         handshakes,
         SiteCertificates(),

@@ -16,7 +16,10 @@ from poesia.core.networks import DestinationGuard, DestinationRefused
 from poesia.engine.gate import Gate
 
 CONNECT_WAIT = 10
-ERROR_NUMBER = re.compile(r"\[Errno -?\d+\] ")
+OWN_REASON = re.compile(
+    r"(?:\[Errno -?\d+\] )?((?<=\] ).*|Certificate verify failed: .*|it (?:does|has) .*|that is the gateway.*"
+    r"|[\w.:]+ is not a public address\..*)"
+)
 
 # mitmproxy runs `server_connect` in the task that then dials. The process's other connections never set it.
 dialling: ContextVar[ServerConnectionHookData | None] = ContextVar("dialling", default=None)
@@ -51,8 +54,12 @@ class Destinations:
     def unreachable(self, flow: http.HTTPFlow) -> None:
         reason = flow.error.msg if flow.error else ""
         topic = "certificate" if "certificate verify" in reason.lower() else "unreachable"
-        detail = f"{flow.request.host}: {ERROR_NUMBER.sub('', reason)}"
-        tell(flow, "destination" if "--allow-destination" in reason else topic, detail)
+        # Other reasons may quote the site or the parent proxy.
+        known = OWN_REASON.fullmatch(reason)
+        detail = flow.request.host + (f": {known[1]}" if known else "")
+        tell(flow, "destination" if known and "--allow-destination" in reason else topic, detail)
+        assert flow.response
+        flow.response.headers["Connection"] = "close"  # mitmproxy would remember the failure on this one
 
     async def _create_connection(
         self, factory: Any, host: Any = None, port: Any = None, **options: Any

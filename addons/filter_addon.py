@@ -6,7 +6,7 @@ from poesia.addons.flows import notes_on
 
 
 class FilterAddon:
-    """It only orders the score: the engine runs all that was ordered as one job, which parses once."""
+    """It only asks for the score: the engine runs all that were asked for as one job, which parses once."""
 
     def __init__(self, filter_name: str) -> None:
         self.name = f"poesia-{filter_name}"

@@ -8,7 +8,6 @@ from mitmproxy.net.http import url
 from werkzeug.wrappers import Response
 
 from poesia.core.address import canonical_host
-from poesia.core.content import Kind
 from poesia.core.messages import HeaderChanges, Visit
 from poesia.core.school import Client
 from poesia.engine.admission import Admission
@@ -20,9 +19,9 @@ class Notes:
     visit: Visit | None = None  # set once the guard has let the request by
     filters: list[str] = field(default_factory=list)
     admission: Admission | None = None
-    kind: Kind | None = None
     own_response: http.Response | None = None
-    is_released: bool = False
+    upload_kept: int = 0  # bytes of a request's body that are wanted though it has been answered
+    asks_again: bool = False
 
 
 def notes_on(flow: http.HTTPFlow) -> Notes:
@@ -76,12 +75,14 @@ def tell(flow: http.HTTPFlow, topic: str, detail: str = "") -> None:
     answer(flow, notice(topic, detail, flow.request.headers.get("accept-language", "")))
 
 
+def as_mitmproxys(response: Response) -> http.Response:
+    headers = [(name.encode(), value.encode("latin-1")) for name, value in response.headers]
+    return http.Response.make(response.status_code, response.get_data(), headers)
+
+
 def answer(flow: http.HTTPFlow, response: Response) -> None:
     """Reply in the gateway's own name."""
-    headers = [(name.encode(), value.encode("latin-1")) for name, value in response.headers]
-    flow.response = notes_on(flow).own_response = http.Response.make(
-        response.status_code, response.get_data(), headers
-    )
+    flow.response = notes_on(flow).own_response = as_mitmproxys(response)
     flow.request.stream = False
     if flow.request.method == "HEAD":
         flow.response.raw_content = b""

@@ -1,6 +1,7 @@
 """The first addon: who may connect, and whether a request is clear about where it is going."""
 
 import logging
+from collections import Counter
 
 from mitmproxy import connection, http
 from mitmproxy.net.http import url
@@ -12,6 +13,7 @@ from poesia.core.networks import client_allowed, ip
 from poesia.core.settings import Settings
 
 DNS_PORTS = (53, 5353)  # mitmproxy would relay these as DNS; in any other tunnel it accepts only HTTP
+MOST_CONNECTIONS = 2000  # from one address; each has buffers that the budget does not count
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +21,20 @@ log = logging.getLogger(__name__)
 class Guard:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._connections: Counter[str] = Counter()
 
     def client_connected(self, client: connection.Client) -> None:
-        client.error = "not served"
-        if client_allowed(ip(client.peername[0]), self._settings.allow_client):
+        address, client.error = client.peername[0], "not served"
+        self._connections[address] += 1
+        if not client_allowed(ip(address), self._settings.allow_client):
+            log.warning("%s was refused. To serve its network, set --allow-client", address)
+        elif self._connections[address] <= MOST_CONNECTIONS:
             client.error = None
-        else:
-            log.warning("%s was refused. To serve its network, set --allow-client", client.peername[0])
+
+    def client_disconnected(self, client: connection.Client) -> None:
+        self._connections[address := client.peername[0]] -= 1
+        if self._connections[address] <= 0:
+            del self._connections[address]
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
         if flow.request.port in DNS_PORTS:

@@ -9,6 +9,7 @@ from mitmproxy import addonmanager, connection, ctx
 
 from poesia.addons.chain import configure, filtering, proxy_mode
 from poesia.addons.host import hosting, prepare
+from poesia.addons.internals import extend_mitmproxy
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Endpoint, Settings, load_settings
 from poesia.webadmin.welcome import what_to_do_next
@@ -27,7 +28,8 @@ class Gateway:
         self._is_filtering = False
 
     def load(self, _: addonmanager.Loader) -> None:
-        """Unless told otherwise, mitmdump would print all that pupils open."""
+        extend_mitmproxy()
+        # Unless told otherwise, mitmdump would print all that pupils open.
         unset = [name for name in QUIET if name in ctx.options and not ctx.options.has_changed(name)]
         ctx.options.update(**{name: QUIET[name] for name in unset})
 

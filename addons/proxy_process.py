@@ -15,7 +15,8 @@ from mitmproxy.proxy.mode_servers import ServerInstance
 from mitmproxy.proxy.mode_specs import ProxyMode
 
 from poesia.addons.chain import configure, filtering, proxy_mode
-from poesia.addons.dispatch import Dispatcher
+from poesia.addons.internals import extend_mitmproxy
+from poesia.addons.internals.dispatch import Dispatcher
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
 from poesia.engine.children import announce_ready, run_as_child
@@ -43,6 +44,7 @@ class Listener:
 
 
 async def serve(settings: Settings, sockets: list[socket.socket], workers: Path) -> None:
+    extend_mitmproxy()
     master = Master(options.Options(confdir=str(settings.ca_certificate.parent), server=False))
     master.addons = Dispatcher(master)
     server = proxyserver.Proxyserver()

@@ -6,7 +6,7 @@ from mitmproxy.proxy.mode_specs import TransparentMode
 
 from poesia.addons.destinations import Destinations
 from poesia.addons.flows import about, client_of, notes_on, origin
-from poesia.addons.stream import hang_up
+from poesia.addons.internals.connection import hang_up
 from poesia.core.address import host_of
 from poesia.core.messages import Visit
 from poesia.core.shared_certificates import has_shared_certificate

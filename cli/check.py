@@ -19,12 +19,13 @@ from poesia.core.body import CODINGS, MAX_DOCUMENT
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
 from poesia.core.people import client_name
-from poesia.core.rule import SCHEME, Action
+from poesia.core.rule import SCHEME
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
 from poesia.core.verdict import Verdict
 from poesia.engine.fetch import judge_url
 from poesia.engine.gate import Gate, open_gate
+from poesia.engine.inspection import Inspection
 from poesia.store.database import Database
 
 ALLOWED, BLOCKED, ERROR = range(3)
@@ -89,17 +90,19 @@ async def _judge(gate: Gate, target: str, client: Client, group: Group | None, a
 
 async def _judge_file(gate: Gate, file: Path, client: Client, group: Group | None) -> Verdict:
     """As if a plain web server had sent it."""
-    with file.open("rb") as opened:
-        body = opened.read(MAX_DOCUMENT + 1)
     media_type, coding = mimetypes.guess_type(file)
     if coding and coding not in CODINGS:
         raise PoesiaError(f"it is packed with {coding}: unpack it first")
     reply = Reply(200, {"content-type": media_type or "", "content-encoding": coding or ""})
-    if not body or not (kind := reply.kind(body)):
-        return Verdict(Action.ALLOW, detail="no filter reads this kind of file" if body else "it is empty")
-    return await gate.judge_reply(
-        gate.screen(Visit(client, ""), group=group), reply, kind, body, explain=True
-    )
+    admission = gate.screen(Visit(client, ""), group=group)
+    with file.open("rb") as opened:
+        inspection = Inspection(gate, admission, explain=True)
+        verdict = await inspection.verdict_on(reply, lambda: asyncio.to_thread(opened.read, MAX_DOCUMENT))
+    if verdict is admission.verdict and verdict.allowed and not verdict.rule:
+        return replace(
+            verdict, detail="no filter reads this kind of file" if file.stat().st_size else "it is empty"
+        )
+    return verdict
 
 
 async def _judge_mail(gate: Gate, file: Path, client: Client, group: Group | None) -> Verdict:

@@ -22,7 +22,11 @@ def canonical_host(text: str) -> str:
         address = ipaddress.IPv6Address(host.partition("%")[0])
         return str(address.ipv4_mapped or address)
     if not host.isascii():
-        host = idna.encode(host, uts46=True).decode()
+        # As a browser does it: IDNA 2008 itself would refuse an emoji.
+        labels = idna.uts46_remap(host, std3_rules=False).split(".")
+        host = ".".join(
+            each if each.isascii() else f"xn--{each.encode('punycode').decode()}" for each in labels
+        )
     host = host.removesuffix(".")
     if len(host) > 253 or not HOST_NAME.fullmatch(host):
         raise ValueError(f"{text!r} is not a host name")

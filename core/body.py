@@ -1,12 +1,15 @@
 """Undoing content codings, within bounds."""
 
 import io
+from collections.abc import AsyncIterator
 
 import urllib3
+from urllib3.response import MultiDecoder
 
 from poesia.core.errors import TooLarge, Unreadable
 
 MAX_DOCUMENT = 16 * 2**20
+DECODED_PIECE = 2**16
 CODINGS = frozenset(urllib3.HTTPResponse.CONTENT_DECODERS)
 
 
@@ -27,6 +30,37 @@ def decode_start(raw: bytes, codings: str, size: int) -> bytes:
         return _read(raw, codings, size)
     except Unreadable:
         return b""
+
+
+async def decoded(pieces: AsyncIterator[bytes], codings: str) -> AsyncIterator[bytes]:
+    """As it comes, in pieces of bounded size that are never empty."""
+    known = ",".join(name for name in codings.split(",") if name in CODINGS)
+    decoder = MultiDecoder(known) if known else None
+    async for piece in pieces:
+        try:
+            more = decoder.decompress(piece, DECODED_PIECE) if decoder else piece
+            while more:
+                yield more
+                more = (
+                    decoder.decompress(b"", DECODED_PIECE) if decoder and decoder.has_unconsumed_tail else b""
+                )
+        except urllib3.HTTPResponse.DECODER_ERROR_CLASSES as error:
+            raise Unreadable("its compression is damaged") from error
+
+
+def salvage(raw: bytes, codings: str) -> bytes:
+    """What can be decoded before the damage, such as a wrong checksum. A browser shows that much."""
+    good, bad = 0, len(raw)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        try:
+            _read(raw[:middle], codings, MAX_DOCUMENT + 1)
+            good = middle
+        except Unreadable:
+            bad = middle
+    if not (body := decode(raw[:good], codings)):
+        raise Unreadable("its compression is damaged")
+    return body
 
 
 def _read(raw: bytes, codings: str, size: int) -> bytes:

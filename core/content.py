@@ -29,7 +29,8 @@ class Content:
     headers: Mapping[str, str] = field(default_factory=dict)  # lower-case names
 
     def digest(self) -> str:
-        about = json.dumps([self.kind, self.address, self.media_type, sorted(self.headers.items())])
+        """Without the address, so that a file is known wherever it comes from."""
+        about = json.dumps([self.kind, self.media_type, sorted(self.headers.items())])
         digest = hashlib.sha256(about.encode())
         digest.update(self.body)
         return digest.hexdigest()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from poesia.core.address import without_query
-from poesia.core.body import CODINGS, decode, decode_start
+from poesia.core.body import CODINGS, decode_start
 from poesia.core.content import HEADERS_THAT_MATTER, Content, Kind
 from poesia.core.errors import Unreadable
 from poesia.core.media import SNIFF_SIZE, declared_kind, is_binary, is_picture, is_vague, kind_of
@@ -21,6 +21,15 @@ UNREAD_DESTINATIONS = {"script", "style", "font", "video", "audio", "worker", "s
 UNDECODED_PICTURES = re.compile(r"image/(jxl|heic|heif)[^,]*, ?")
 STREAMS = re.compile(r"(text/event-stream|application/x-ndjson)\s*(;[^,]*)?", re.IGNORECASE)
 SIGNATURE_SIZE = 16
+BOUNDARY = re.compile(
+    r"""multipart/x-mixed-replace\b.*?;\s*boundary\s*=\s*"?([^";,]{1,200})""", re.IGNORECASE
+)
+FRESHNESS = ("cache-control", "expires", "last-modified")  # without any, a browser always asks again
+# For a body that is sent on without its compression, and perhaps changed.
+DECODED: HeaderChanges = dict.fromkeys(
+    """content-length content-encoding transfer-encoding etag last-modified accept-ranges
+    content-md5 digest content-digest repr-digest""".split()
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,8 @@ class Visit:
     def is_page_part(self) -> bool:
         """As far as the browser says: a style sheet, picture, stream or app's data rather than a page."""
         if destination := self.headers.get("sec-fetch-dest"):
-            return destination not in PAGE_DESTINATIONS
+            # A service worker that passes a page on keeps only the mode.
+            return destination not in PAGE_DESTINATIONS and self.headers.get("sec-fetch-mode") != "navigate"
         return bool(self.referrer) and "text/html" not in self.headers.get("accept", "")
 
     @property
@@ -66,11 +76,12 @@ class Visit:
             changes["accept"] = accepted
         # "Not modified" would show a copy that was stored under other rules, or outside the school.
         conditions = [name for name in ("if-none-match", "if-modified-since") if name in self.headers]
-        if conditions and self.method == "GET" and not self._is_never_read():
+        if conditions and self.method == "GET" and not self.is_never_read:
             changes |= dict.fromkeys(conditions)
         return changes
 
-    def _is_never_read(self) -> bool:
+    @property
+    def is_never_read(self) -> bool:
         if destination := self.headers.get("sec-fetch-dest"):
             return destination in UNREAD_DESTINATIONS
         guess, _ = mimetypes.guess_type(without_query(self.url))
@@ -103,6 +114,11 @@ class Reply:
         return bool(STREAMS.fullmatch(self.media_type)) and self.length is None
 
     @property
+    def boundary(self) -> str:
+        """What divides the parts, if each replaces the one before."""
+        return found[1].strip() if (found := BOUNDARY.search(self.media_type)) else ""
+
+    @property
     def is_attachment(self) -> bool:
         return self.headers.get("content-disposition", "").lower().startswith("attachment")
 
@@ -110,6 +126,17 @@ class Reply:
     def is_fragment(self) -> bool:
         whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", self.headers.get("content-range", ""))
         return self.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2]))
+
+    def changes_for(self, visit: Visit) -> HeaderChanges:
+        changes: HeaderChanges = {}
+        caching = self.headers.get("cache-control", "").lower()
+        if not visit.is_page_part and "no-store" not in caching and any(map(self.headers.get, FRESHNESS)):
+            # Or the page would open from the browser's cache after a denial, or during an exam.
+            changes["cache-control"] = "private, no-cache" if "private" in caching else "no-cache"
+        named = re.findall(r"[^\s,]+", self.headers.get("content-encoding", "").lower())
+        if (known := [name for name in named if name in CODINGS]) and known != named:
+            changes["content-encoding"] = ", ".join(known)  # Chromium would undo none, and show other bytes
+        return changes
 
     def shows_its_kind(self, raw_start: bytes) -> bool:
         """Whether enough has arrived for `kind`. A slow download must not wait for more than it needs."""
@@ -130,10 +157,8 @@ class Reply:
             return Kind.PAGE
         return kind
 
-    def content(self, url: str, kind: Kind, raw: bytes) -> Content:
-        if self.is_fragment:
-            raise Unreadable("only a part of it was sent")
-        body = decode(raw, self.codings)
+    def content(self, url: str, kind: Kind, body: bytes) -> Content:
+        """From its decoded body."""
         is_unknown = self.codings and not CODINGS.issuperset(self.codings.split(","))
         if is_unknown and is_binary(start := body[:SNIFF_SIZE]) and not is_picture(start):
             raise Unreadable("it is compressed in an unknown way")

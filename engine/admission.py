@@ -43,6 +43,6 @@ class Admission:
 
     def reply_changes(self) -> HeaderChanges:
         changes: HeaderChanges = {"alt-svc": None}  # QUIC would go round the gateway
-        if (self.permission or self.in_adult_mode) and not self.visit.is_page_part:
-            changes["cache-control"] = "no-store"  # or the page would outlive the permission
+        if (self.permission or self.in_adult_mode) and not self.visit.is_never_read:
+            changes["cache-control"] = "no-store"  # or a page or picture would outlive the permission
         return changes

@@ -1,29 +1,54 @@
-"""A bound on the memory that replies take while they are held for reading."""
+"""A bound on the memory that bodies take, from their first byte until the last has been sent on."""
 
-from weakref import WeakKeyDictionary
+import asyncio
+import time
+from collections import Counter
 
 from poesia.core.errors import FilterFailure
 from poesia.core.school import Client
 
 BUDGET = 256 * 2**20
-SMALL = 2**18  # replies up to this size are not counted
+SMALL = 2**19
+KEPT_FOR_SMALL = 64 * 2**20  # on top, so that large bodies never crowd out an ordinary page
+LONGEST_WAIT, LONGEST_STANDSTILL = 60, 5
 
 
 class BufferBudget:
-    """One client never takes more than half. A holder's share is freed with it, if not before."""
+    """One client never takes more than half."""
 
     def __init__(self) -> None:
-        self._taken: WeakKeyDictionary[object, tuple[Client, int]] = WeakKeyDictionary()
+        self._shares: dict[object, tuple[Client, int]] = {}
+        self._by_client: Counter[Client] = Counter()
+        self._total = 0
+        self._last_progress = 0.0
 
     def reserve(self, holder: object, client: Client, size: int) -> None:
-        if size <= SMALL:
-            return
-        self._taken[holder] = client, size
-        shares = list(self._taken.values())
-        own = sum(taken for owner, taken in shares if owner == client)
-        if own > BUDGET // 2 or sum(taken for _, taken in shares) > BUDGET:
-            self.free(holder)
+        """Sets the holder's share, or raises FilterFailure and leaves it as it was."""
+        more = size - self._shares.get(holder, (client, 0))[1]
+        limit = BUDGET + (KEPT_FOR_SMALL if size <= SMALL else 0)
+        if more > 0 and (self._total + more > limit or self._by_client[client] + more > limit // 2):
             raise FilterFailure("the filter is too busy")
+        self._shares[holder] = client, size
+        self._by_client[client] += more
+        self._total += more
+        if size > SMALL:
+            self._last_progress = time.monotonic()
+
+    async def reserve_in_turn(self, holder: object, client: Client, size: int) -> None:
+        """Waits while other large bodies are moving, as when a class opens one textbook."""
+        started = time.monotonic()
+        while True:
+            try:
+                return self.reserve(holder, client, size)
+            except FilterFailure:
+                if time.monotonic() > min(started + LONGEST_WAIT, self._last_progress + LONGEST_STANDSTILL):
+                    raise
+            await asyncio.sleep(0.1)
 
     def free(self, holder: object) -> None:
-        self._taken.pop(holder, None)
+        if share := self._shares.pop(holder, None):
+            client, size = share
+            self._total -= size
+            self._by_client[client] -= size
+            if not self._by_client[client]:
+                del self._by_client[client]

@@ -2,19 +2,20 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 from poesia.core.address import host_of
-from poesia.core.body import MAX_DOCUMENT, too_large
-from poesia.core.download import download
+from poesia.core.download import DEADLINE, download, streamed
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
 from poesia.core.school import Client, Group
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
+from poesia.engine.held_body import Read
+from poesia.engine.inspection import Inspection
 
 MOST_REDIRECTS = 10
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -34,18 +35,15 @@ async def judge_url(
         admission = await gate.admit(Visit(client, url, BROWSER_HEADERS), group=group)
         if address_only or not admission.verdict.allowed:
             return Visited(url, admission.verdict)
-        reply, raw = await download_admitted(gate, admission, BROWSER_HEADERS)
-        if reply.status in REDIRECTS and "location" in reply.headers:
-            url = _redirected(url, reply.headers["location"])
-        elif not raw or not (kind := reply.kind(raw)):
-            if reply.status >= 300:
-                raise PoesiaError(f"it answers with status {reply.status}")
-            return Visited(url, admission.verdict)
-        elif len(raw) > MAX_DOCUMENT:
-            is_waived = admission.waives_size(reply, kind)
-            return Visited(url, admission.verdict if is_waived else Verdict.unjudged(too_large()))
-        else:
-            return Visited(url, await gate.judge_reply(admission, reply, kind, raw, explain=True))
+        inspection = Inspection(gate, admission, explain=True)
+        async with _opened(gate, admission) as (reply, read):
+            if reply.status in REDIRECTS and "location" in reply.headers:
+                url = _redirected(url, reply.headers["location"])
+                continue
+            verdict = await inspection.verdict_on(reply, read)
+        if reply.status >= 300 and verdict is admission.verdict:
+            raise PoesiaError(f"it answers with status {reply.status}")
+        return Visited(url, verdict)
     raise PoesiaError(f"it redirects more than {MOST_REDIRECTS} times")
 
 
@@ -53,9 +51,27 @@ async def download_admitted(
     gate: Gate, admission: Admission, headers: Mapping[str, str]
 ) -> tuple[Reply, bytes]:
     """One request as the proxy would send it on, with SafeSearch."""
-    url, changes = gate.onward_request(admission)
-    sent = {name: value for name, value in {**headers, **changes}.items() if value is not None}
+    url, sent = _onward(gate, admission, headers)
     return await asyncio.to_thread(download, url, gate.engine.settings, sent)
+
+
+@contextlib.asynccontextmanager
+async def _opened(gate: Gate, admission: Admission) -> AsyncIterator[tuple[Reply, Read]]:
+    url, sent = _onward(gate, admission, BROWSER_HEADERS)
+    with contextlib.ExitStack() as stack:
+        reply, pieces = await asyncio.to_thread(
+            stack.enter_context, streamed(url, gate.engine.settings, sent)
+        )
+        try:
+            async with asyncio.timeout(DEADLINE):
+                yield reply, lambda: asyncio.to_thread(next, pieces, b"")
+        except TimeoutError as error:
+            raise PoesiaError(f"it cannot be fetched: it takes more than {DEADLINE} seconds") from error
+
+
+def _onward(gate: Gate, admission: Admission, headers: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    url, changes = gate.onward_request(admission)
+    return url, {name: value for name, value in {**headers, **changes}.items() if value is not None}
 
 
 def _redirected(url: str, location: str) -> str:

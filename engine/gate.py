@@ -4,15 +4,16 @@ it sends. The proxy, ICAP and the command line all go through here."""
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from poesia.core.address import host_of, sites_with_www
 from poesia.core.content import Content, Kind
-from poesia.core.errors import PoesiaError, Unreadable
-from poesia.core.messages import HeaderChanges, Reply, Visit
+from poesia.core.errors import Unreadable
+from poesia.core.memory import map_large_blocks
+from poesia.core.messages import HeaderChanges, Visit
 from poesia.core.mirrors import behind_mirror, is_ambiguous
 from poesia.core.rule import Action
 from poesia.core.school import Client, Group
@@ -23,6 +24,7 @@ from poesia.decision.policy import on_an_allowed_site, policy_for
 from poesia.decision.rules import group_of
 from poesia.decision.signals import is_dangerous
 from poesia.engine.admission import Admission
+from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.engine import Engine
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
 from poesia.engine.permissions import ruling
@@ -38,6 +40,7 @@ class Gate:
         self.engine = engine
         self.school = school
         self.searches = SearchEngines.load(engine.settings)
+        self.budget = BufferBudget()
         self._decoders = ThreadPoolExecutor(DECODERS)
 
     def group_of(self, client: Client) -> Group:
@@ -108,21 +111,8 @@ class Gate:
         url, safe_headers = self.searches.enforce(visit.url, visit.headers, group.youtube, group.safe_search)
         return url, {**visit.changes_for_a_readable_reply(), **safe_headers}
 
-    async def judge_reply(
-        self, admission: Admission, reply: Reply, kind: Kind, raw: bytes, explain: bool = False
-    ) -> Verdict:
-        url = admission.visit.url
-        try:
-            if reply.codings:
-                content = await asyncio.wrap_future(self._decoders.submit(reply.content, url, kind, raw))
-            else:
-                content = reply.content(url, kind, raw)
-        except PoesiaError as error:
-            verdict = Verdict.unjudged(error)
-        else:
-            verdict = await self.judge(admission, content, explain)
-        is_waived = verdict.ground is Ground.TOO_LARGE and admission.waives_size(reply, kind)
-        return admission.verdict if is_waived else verdict
+    async def in_decoder[T](self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.wrap_future(self._decoders.submit(work, *arguments))
 
     async def judge(self, admission: Admission, content: Content, explain: bool = False) -> Verdict:
         if (
@@ -153,6 +143,7 @@ class Gate:
 async def open_gate(
     settings: Settings, database: Database, workers: Path | None = None
 ) -> AsyncIterator[Gate]:
+    map_large_blocks()
     school = LiveSchool(database)
     async with Engine(settings, workers) as engine, in_background(every(POLL_SECONDS, school.refresh)):
         yield Gate(engine, school)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import os
 import signal
 import socket
@@ -14,12 +13,21 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from poesia.core import errors
-from poesia.core.errors import FilterFailure
+from poesia.core.errors import FilterFailure, TooLarge, Unreadable
 from poesia.core.scratch import scratch_folder
 from poesia.core.settings import Settings
 from poesia.engine.children import supervised
-from poesia.engine.protocol import SIZES, Message, frame, time_limit
+from poesia.engine.protocol import (
+    SIZE,
+    Answer,
+    Failed,
+    Greeting,
+    Job,
+    decode_answer,
+    decode_greeting,
+    frame,
+    time_limit,
+)
 
 MAX_WAIT = 10
 LONGEST_FORESEEN_WAIT = 6  # past it a job is refused at once, rather than after MAX_WAIT
@@ -51,10 +59,9 @@ class Connection:
     writer: asyncio.StreamWriter
     pid: int | None = None
 
-    async def receive(self) -> Message:
-        size, _ = SIZES.unpack(await self.reader.readexactly(SIZES.size))
-        message: Message = json.loads(await self.reader.readexactly(size))
-        return message
+    async def receive(self) -> bytes:
+        (size,) = SIZE.unpack(await self.reader.readexactly(SIZE.size))
+        return await self.reader.readexactly(size)
 
     def end(self) -> None:
         if self.pid and not self.reader.at_eof():
@@ -72,7 +79,7 @@ class Share:
 class Pool:
     """Workers are forked as they are needed, up to `size`."""
 
-    def __init__(self, address: Path, size: int, greeted: Callable[[Message], None]) -> None:
+    def __init__(self, address: Path, size: int, greeted: Callable[[Greeting], None]) -> None:
         self._address = address
         self._size = size
         self._greeted = greeted
@@ -90,19 +97,21 @@ class Pool:
         while self._idle:
             self._idle.pop().writer.close()
 
-    async def run(self, job: Message, body: bytes, asker: str) -> Message:
-        async with self._turn(asker, 1 + len(body) // PLACE_SIZE):
+    async def run[T](self, job: Job, expected: type[T], asker: str) -> T:
+        size = len(job.content.body)
+        async with self._turn(asker, 1 + size // PLACE_SIZE):
             try:
                 started = time.monotonic()
-                async with asyncio.timeout(time_limit(len(body))):
-                    answer = await self._exchange(job, body)
+                async with asyncio.timeout(time_limit(size)):
+                    answer = await self._exchange(job)
                 self._durations.append(time.monotonic() - started)
             except TimeoutError as error:
                 raise FilterFailure("the filter took too long") from error
             except (OSError, EOFError) as error:
                 raise FilterFailure("the filter stopped while reading it") from error
-        if "error" in answer:
-            raise getattr(errors, answer["error"])(answer["message"])
+        if isinstance(answer, Failed):
+            raise (TooLarge if answer.is_too_large else Unreadable)(answer.message)
+        assert isinstance(answer, expected)
         return answer
 
     @contextlib.asynccontextmanager
@@ -135,17 +144,17 @@ class Pool:
             return 0
         return self._jobs / self._size * statistics.fmean(sorted(self._durations)[:-2])
 
-    async def _exchange(self, job: Message, body: bytes) -> Message:
+    async def _exchange(self, job: Job) -> Answer:
         while self._idle and self._idle[-1].reader.at_eof():
             self._idle.pop().end()
         worker = self._idle.pop() if self._idle else await self._connect()
         try:
-            worker.writer.write(frame(job, body))
-            answer = await worker.receive()
+            worker.writer.writelines(frame(job))
+            answer = decode_answer(await worker.receive())
         except BaseException:
             worker.end()
             raise
-        if len(body) > RETIRE_AFTER_SIZE:
+        if len(job.content.body) > RETIRE_AFTER_SIZE:
             worker.writer.close()
         else:
             self._idle.append(worker)
@@ -154,10 +163,10 @@ class Pool:
     async def _connect(self) -> Connection:
         worker = Connection(*await asyncio.open_unix_connection(self._address))
         try:
-            greeting = await worker.receive()
+            greeting = decode_greeting(await worker.receive())
         except BaseException:
             worker.end()
             raise
-        worker.pid = greeting["pid"]
+        worker.pid = greeting.pid
         self._greeted(greeting)
         return worker

@@ -1,44 +1,90 @@
-"""What the engine and its workers say to each other: a JSON message, then a body of raw bytes."""
+"""What the engine and its workers say to each other, in MessagePack."""
 
-import hashlib
-import json
 import struct
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable
 
+import msgspec
+
+from poesia.core.content import Content, Kind
+from poesia.core.policy import Policy
 from poesia.core.report import Report, Reports
+from poesia.decision.decide import second_opinions
+from poesia.filters.base import Stage
+from poesia.models.text.combiner import Combiner
 
-type Message = dict[str, Any]
-
-SIZES = struct.Struct("!II")
-
-
-def frame(message: Message, body: bytes = b"") -> bytes:
-    head = json.dumps(message).encode()
-    return b"".join((SIZES.pack(len(head), len(body)), head, body))
+SIZE = struct.Struct("!I")
 
 
-def pack_reports(reports: Reports) -> list[Message]:
-    return [vars(report) for report in reports.values()]
+class FilterFacts(msgspec.Struct):
+    stage: Stage
+    kinds: frozenset[Kind]
+    version: str  # of its code and its data
+    reads_address: bool
 
 
-def unpack_reports(packed: Iterable[Message]) -> dict[str, Report]:
-    return {fields["filter"]: Report.from_json(fields) for fields in packed}
+class Greeting(msgspec.Struct):
+    pid: int
+    filters: dict[str, FilterFacts]
 
 
-def cached_reports(entry: Any, names: list[str]) -> dict[str, Report]:
-    """Empty for an entry that is missing or damaged."""
-    try:
-        reports = unpack_reports(entry)
-    except (KeyError, TypeError, ValueError):
-        return {}
-    return reports if list(reports) == names else {}
+class Plan(msgspec.Struct):
+    """Which filters may read a document, and where their reports are cached."""
+
+    key: str
+    light: list[str]
+    heavy: list[str]
+    stamps: dict[str, str]  # by filter, a digest of all that its report depends on besides the document
+    costs: dict[str, float]  # they decide what is in doubt
+    by_address: dict[str, Report]
+
+    def follow(self, combiner: Combiner, report_of: Callable[[str], Report]) -> Reports:
+        """Every light filter's report, then each heavy one's that could still change the verdict."""
+        reports = self.by_address | {name: report_of(name) for name in self.light}
+        while wanted := [
+            name
+            for name in second_opinions(reports, Policy(self.costs), combiner)
+            if name in self.heavy and name not in reports
+        ]:
+            reports[wanted[0]] = report_of(wanted[0])
+        return reports
+
+    def cached(self, entry: object) -> dict[str, Report]:
+        """The reports of a cache entry that still hold. None do if it is missing or damaged."""
+        try:
+            stamped = msgspec.convert(entry, dict[str, tuple[str, Report]])
+        except msgspec.ValidationError:
+            return {}
+        return {name: report for name, (stamp, report) in stamped.items() if stamp == self.stamps.get(name)}
 
 
-def cache_key(subject: str, names: Iterable[str], versions: Mapping[str, str]) -> str:
-    return hashlib.sha256(
-        " ".join([subject, *(f"{name}={versions[name]}" for name in names)]).encode()
-    ).hexdigest()
+class Score(msgspec.Struct, tag=True):
+    content: Content
+    plan: Plan
+
+
+class Scored(msgspec.Struct, tag=True):
+    reports: dict[str, Report]
+    quotes: dict[tuple[int, int], str]  # the text of each span in the reports; never cached
+    computed: list[str]  # the reports that were not in the cache
+
+
+class Failed(msgspec.Struct, tag=True):
+    is_too_large: bool
+    message: str
+
+
+type Job = Score
+type Answer = Scored | Failed
+
+_encode = msgspec.msgpack.Encoder(enc_hook=float).encode  # the filters give NumPy's floats
+decode_greeting = msgspec.msgpack.Decoder(Greeting).decode
+decode_job: Callable[[bytes], Job] = msgspec.msgpack.Decoder(Job).decode
+decode_answer: Callable[[bytes], Answer] = msgspec.msgpack.Decoder(Answer).decode
+
+
+def frame(message: Greeting | Job | Answer) -> tuple[bytes, bytes]:
+    encoded = _encode(message)
+    return SIZE.pack(len(encoded)), encoded
 
 
 def time_limit(size: int) -> int:

@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import hashlib
-import json
 import logging
 import os
 import resource
@@ -14,31 +13,35 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
+import msgspec
 
 from poesia.cache.opening import open_cache
-from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.memory import release_free_memory
 from poesia.core.report import Report, Status
 from poesia.core.settings import Settings
 from poesia.engine.protocol import (
-    SIZES,
-    Message,
-    cached_reports,
+    SIZE,
+    Answer,
+    Failed,
+    FilterFacts,
+    Greeting,
+    Job,
+    Score,
+    Scored,
+    decode_job,
     frame,
-    pack_reports,
     time_limit,
-    unpack_reports,
 )
-from poesia.extract.page import Page
 from poesia.filters import catalogue
 from poesia.filters.document import Document
+from poesia.models.text.combiner import Combiner
 
 EXTRA_MEMORY = 2 * 2**30
+PARSING_MEMORY, PARSING_MEMORY_PER_BYTE = 160 * 2**20, 8
 IDLE_SECONDS = 0.2
 LONGEST_QUOTE = 600
-LONGEST_TEXT_SENT = 100_000  # characters; more would hold up the proxy's event loop
+CODE = ("core", "extract", "filters", "models")
 
 log = logging.getLogger(__name__)
 
@@ -47,47 +50,33 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         self.filters = {loaded.name: loaded for loaded in catalogue.load(catalogue.CONTENT_FILTERS, settings)}
         code = _digest_of_code()
-        self.versions = {name: f"{code}:{loaded.version}" for name, loaded in self.filters.items()}
-        self.cache = open_cache(settings)
+        self._facts = {
+            name: FilterFacts(each.stage, each.kinds, f"{code}:{each.version}", each.reads_address)
+            for name, each in self.filters.items()
+        }
+        self._combiner = Combiner.load(settings.models_dir)
+        self._cache = open_cache(settings)
         self._claims = tempfile.TemporaryFile()  # noqa: SIM115 (every fork keeps it open)
 
     def serve(self, connection: socket.socket) -> None:
-        memory = psutil.Process().memory_info().vms + EXTRA_MEMORY
-        resource.setrlimit(resource.RLIMIT_AS, (memory, resource.getrlimit(resource.RLIMIT_AS)[1]))
-        connection.sendall(frame(self._greeting()))
+        connection.sendall(b"".join(frame(Greeting(os.getpid(), self._facts))))
         incoming = connection.makefile("rb")
-        while sizes := incoming.read(SIZES.size):
-            head, body = map(incoming.read, SIZES.unpack(sizes))
-            signal.alarm(time_limit(len(body)) + 1)  # ends a hung worker even if the engine has gone
-            answer = self._answer(json.loads(head), body)
-            signal.alarm(0)
-            connection.sendall(frame(answer))
-            del body
-            if not select.select([connection], [], [], IDLE_SECONDS)[0]:
-                release_free_memory()
+        with _memory_limit(EXTRA_MEMORY):
+            while announced := incoming.read(SIZE.size):
+                (size,) = SIZE.unpack(announced)
+                signal.alarm(time_limit(size) + 1)  # ends a hung worker even if the engine has gone
+                answer = self._answer(decode_job(incoming.read(size)))
+                signal.alarm(0)
+                connection.sendall(b"".join(frame(answer)))
+                if not select.select([connection], [], [], IDLE_SECONDS)[0]:
+                    release_free_memory()
 
-    def _greeting(self) -> Message:
-        about = {
-            name: {"stage": each.stage.name, "kinds": list(each.kinds)} for name, each in self.filters.items()
-        }
-        return {"pid": os.getpid(), "filters": about, "versions": self.versions}
-
-    def _answer(self, job: Message, body: bytes) -> Message:
-        content = Content(**job["content"] | {"kind": Kind(job["content"]["kind"]), "body": body})
+    def _answer(self, job: Job) -> Answer:
         try:
-            if "spans" in job:
-                text = self._open(content, job).page.text
-                return {"quotes": [text[start:end][:LONGEST_QUOTE] for start, end, *_ in job["spans"]]}
-            with self._claim(job["key"]):
-                if cached := cached_reports(self.cache.fetch(job["key"]), job["run"]):
-                    return {"reports": pack_reports(cached), "cached": True}
-                document = self._open(content, job)
-                answer: Message = {"reports": self._report(document, job)}
-                if job["run"] == job["light"] and len(document.page.text) <= LONGEST_TEXT_SENT:
-                    answer["text"] = document.page.text
-                return answer
+            with self._claim(job.plan.key):
+                return self._score(job)
         except (TooLarge, Unreadable) as error:
-            return {"error": type(error).__name__, "message": str(error)}
+            return Failed(isinstance(error, TooLarge), str(error))
 
     @contextlib.contextmanager
     def _claim(self, key: str) -> Iterator[None]:
@@ -99,30 +88,30 @@ class Worker:
         finally:
             fcntl.lockf(self._claims, fcntl.LOCK_UN, 1, place)
 
-    def _open(self, content: Content, job: Message) -> Document:
-        document = Document(content)
-        if "text" in job:
-            document.page = Page(job["text"])
-            return document
-        # A parser in C cannot be interrupted, so this signal is left to end the process.
-        signal.setitimer(signal.ITIMER_PROF, 1 + len(content.body) / 2**20)
-        try:
+    def _score(self, job: Score) -> Scored:
+        plan, document, computed = job.plan, Document(job.content), []
+        known = plan.cached(self._cache.fetch(plan.key))
+        with _parsing(len(job.content.body)):
             _ = document.page
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-        for name in job["light"]:
+        for name in plan.light:
             self.filters[name].reveal(document)
-        return document
 
-    def _report(self, document: Document, job: Message) -> list[Message]:
-        document.reports |= unpack_reports(job["earlier"])
-        reports = {}
-        for name in job["run"]:
-            reports[name] = document.reports[name] = self._run(name, document)
-        packed = pack_reports(reports)
-        if all(report.status is not Status.FAILED for report in reports.values()):
-            self.cache.publish(job["key"], packed)
-        return packed
+        def report_of(name: str) -> Report:
+            if name not in known:
+                known[name] = self._run(name, document)
+                computed.append(name)
+            document.reports[name] = known[name]
+            return known[name]
+
+        reports = plan.follow(self._combiner, report_of)
+        if computed and all(report.status is not Status.FAILED for report in reports.values()):
+            stamped = {name: (plan.stamps[name], report) for name, report in known.items()}
+            self._cache.publish(plan.key, msgspec.to_builtins(stamped, enc_hook=float))
+        spans = (span for report in reports.values() for span in (*report.passages, *report.terms))
+        text = document.page.text
+        return Scored(
+            dict(reports), {span[:2]: text[span.start : span.end][:LONGEST_QUOTE] for span in spans}, computed
+        )
 
     def _run(self, name: str, document: Document) -> Report:
         try:
@@ -134,12 +123,32 @@ class Worker:
             return Report(name, Status.FAILED, note=type(error).__name__)
 
 
+@contextlib.contextmanager
+def _parsing(size: int) -> Iterator[None]:
+    """A parser in C cannot be interrupted, so the timer's signal is left to end the process."""
+    signal.setitimer(signal.ITIMER_PROF, 1 + size / 2**20)
+    try:
+        with _memory_limit(PARSING_MEMORY + PARSING_MEMORY_PER_BYTE * size):
+            yield
+    except MemoryError as error:
+        raise TooLarge("it takes too much memory to read") from error
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+@contextlib.contextmanager
+def _memory_limit(extra: int) -> Iterator[None]:
+    in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + extra, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
 def _digest_of_code() -> str:
     """An upgrade that reads pages differently must not be served the old release's scores."""
     package = Path(__file__).parent.parent
-    files = sorted(
-        file
-        for folder in ("core", "extract", "filters", "models")
-        for file in (package / folder).rglob("*.py")
-    )
+    files = sorted(file for folder in CODE for file in (package / folder).rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

@@ -13,9 +13,10 @@ from w3lib.encoding import html_to_unicode
 from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge
 from poesia.extract.json_prose import prose_in, react_rows_as_json
-from poesia.extract.nesting import refuse_deep_nesting
+from poesia.extract.tree_limits import refuse_outsize_tree
 from poesia.extract.visible_text import blocks_of_text
 
+MAX_LINES = 1_000_000
 MAX_EMBEDDING = 8  # documents inside srcdoc frames inside documents
 DESCRIPTIONS = re.compile(r"((og|twitter|dc)[:.])?(title|description|keywords)")
 SHOWN_ATTRIBUTES = {  # each selector is a pass over the page
@@ -72,6 +73,8 @@ def read_page(content: Content) -> Page:
     _, source = html_to_unicode(content.media_type, content.body)
     page = Page(source=source)
     if content.kind is Kind.TEXT:
+        if max(source.count("\n"), source.count("\r")) > MAX_LINES:
+            raise TooLarge(f"it has more than {MAX_LINES:,} lines")
         page.add_text(source.splitlines())
     elif content.kind is Kind.DATA:
         is_react = "text/x-component" in content.media_type.lower()
@@ -82,7 +85,7 @@ def read_page(content: Content) -> Page:
 
 
 def _parse(markup: str) -> LexborNode:
-    refuse_deep_nesting(markup)
+    refuse_outsize_tree(markup)
     tree = LexborHTMLParser(markup)
     if tree.css_first("template"):  # its content lies outside the tree, yet a shadow root shows it
         tree = LexborHTMLParser(TEMPLATE_TAG.sub(r"<\1section", markup))

@@ -29,6 +29,8 @@ class Filter(ABC):
     kinds: ClassVar[frozenset[Kind]]
     # Part of the cache key, with a digest of the installed code: set it from any data that is loaded.
     version = ""
+    # Whether its report depends on the document's address or on the lists. Otherwise the bytes decide.
+    reads_address: ClassVar[bool] = False
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -34,6 +34,7 @@ class Links(Filter):
     name = "links"
     stage = Stage.LIGHT
     kinds = frozenset({Kind.PAGE, Kind.TEXT})
+    reads_address = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

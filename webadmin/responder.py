@@ -14,10 +14,13 @@ from werkzeug.test import EnvironBuilder, run_wsgi_app
 from werkzeug.wrappers import Response
 
 from poesia.core.address import host_of, without_query
+from poesia.core.content import Kind
 from poesia.core.messages import Visit
 from poesia.core.networks import own_addresses
 from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Verdict
+from poesia.engine.admission import Admission
+from poesia.engine.inspection import Refused
 from poesia.store.blocks import log_block
 from poesia.store.database import StoreUnavailable
 from poesia.webadmin.apps import admin_app, pupil_app
@@ -61,14 +64,19 @@ class Responder:
             return self._admin_app
         return self._pupil_app if host == OWN_HOST or port == settings.listen.port else None
 
-    async def serve(self, app: Flask, visit: Visit, method: str, body: bytes) -> Response:
+    async def serve(self, app: Flask, visit: Visit, body: bytes) -> Response:
         """In this process, rather than by connecting to the admin's port: so the app knows who is asking."""
         parts = urlsplit(visit.url)
         headers = [
             (name, value) for name, value in visit.headers.items() if name.lower() != "transfer-encoding"
         ]
         request = EnvironBuilder(
-            parts.path, f"{parts.scheme}://{parts.netloc}", parts.query, method, headers=headers, data=body
+            parts.path,
+            f"{parts.scheme}://{parts.netloc}",
+            parts.query,
+            visit.method,
+            headers=headers,
+            data=body,
         )
         environ = request.get_environ() | {CLIENT_KEY: visit.client}
         try:
@@ -79,9 +87,10 @@ class Responder:
             return notice("unavailable", accept_language=visit.headers.get("accept-language", ""))
         return Response(content, status, reply_headers)
 
-    async def refuse(self, visit: Visit, group: str, verdict: Verdict, is_picture: bool = False) -> Response:
+    async def refuse(self, admission: Admission, refusal: Refused) -> Response:
         """A block holds even when it cannot be logged; the page then has no form."""
-        reference = None
+        visit, group, verdict, reference = admission.visit, admission.group.name, refusal.verdict, None
+        is_picture = refusal.kind is Kind.PICTURE
         if not self._is_repeated_part(visit, verdict):
             try:
                 async with asyncio.timeout(LOG_WAIT):

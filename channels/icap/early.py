@@ -7,56 +7,58 @@ each time that we fall a few megabytes behind. So it is given the head, and then
 
 import asyncio
 import codecs
+from collections.abc import AsyncIterator
 
 from selectolax.lexbor import LexborHTMLParser
-from urllib3.response import MultiDecoder
 
 from poesia.channels.icap.exchange import Exchange
 from poesia.channels.icap.heads import Head
-from poesia.channels.icap.parser import PIECE
-from poesia.core.body import CODINGS, decode_start
+from poesia.core.body import decode_start, decoded
 from poesia.core.media import is_vague
-from poesia.core.messages import HeaderChanges, Reply
+from poesia.core.messages import DECODED, HeaderChanges, Reply
+from poesia.engine.inspection import Delivery
 
 HEAD_AFTER = 60 * 1024
 STALL_SECONDS = 1
 BETWEEN_STALLS = 128 * 1024  # the least that fills the sockets; a pause that comes sooner is the site's own
 MOST_BYTES_AHEAD = len("<!doctype html>")
 # The head must suit the page and its block page alike.
-SUITS_EITHER: HeaderChanges = {
-    **dict.fromkeys(("content-length", "content-encoding", "transfer-encoding")),
-    **dict.fromkeys(("etag", "last-modified", "expires", "accept-ranges")),
-    "cache-control": "no-store",
-}
+SUITS_EITHER: HeaderChanges = DECODED | {"expires": None, "cache-control": "no-store"}
 
 
 class EarlyAnswer:
     def __init__(self, exchange: Exchange, reply: Reply, head: Head) -> None:
         self._exchange, self._reply, self._head = exchange, reply, head
+        self._start = b""  # of the body, as it came
         self._ahead = b""  # the start of the body, decoded, that has been sent
-        self._held_at_last_stall = HEAD_AFTER
+        self._received, self._received_at_last_stall = 0, HEAD_AFTER
+        self._is_holding = True
 
-    async def hold_more(self) -> None:
+    async def read(self) -> bytes:
         exchange = self._exchange
-        if len(exchange.held) >= HEAD_AFTER and not exchange.is_answered:
+        if self._is_holding and self._received >= HEAD_AFTER and not exchange.is_answered:
             await exchange.begin(self._head.changed(SUITS_EITHER))
         watch = asyncio.get_running_loop().call_later(STALL_SECONDS, self._end_stall)
         try:
-            await exchange.hold_more()
+            piece = await exchange.read()
         finally:
             watch.cancel()
+        self._received += len(piece)
+        if len(self._start) < HEAD_AFTER:
+            self._start += piece
+        return piece
 
-    async def finish_with_body(self) -> None:
-        exchange, reply = self._exchange, self._reply
-        if exchange.is_whole and len(exchange.held) < (reply.length or 0):
-            raise ConnectionError("without its length, a reply that was cut short would look whole")
-        known = ",".join(name for name in reply.codings.split(",") if name in CODINGS)
-        decoder = MultiDecoder(known) if known else None
-        async for piece in exchange.whole_body():
-            await self._send_rest(decoder.decompress(piece, PIECE) if decoder else piece)
-            while decoder and decoder.has_unconsumed_tail and (more := decoder.decompress(b"", PIECE)):
-                await self._send_rest(more)
-        exchange.end()
+    async def deliver(self, head: Head, delivery: Delivery) -> None:
+        exchange, self._is_holding = self._exchange, False
+        exchange.patience = delivery.patience
+        if exchange.is_answered:
+            codings = Reply(self._reply.status, head.headers).codings
+            await exchange.finish(self._after_ahead(decoded(delivery.body, codings)))
+        elif delivery.is_unchanged:
+            await exchange.pass_on(head, delivery.body)
+        else:
+            await exchange.begin(head)
+            await exchange.finish(delivery.body)
 
     async def finish_with_page(self, page: str) -> None:
         """Under a head that is not the page's own. A byte order mark overrules that head's charset."""
@@ -75,15 +77,18 @@ class EarlyAnswer:
         self._exchange.end()
 
     def _end_stall(self) -> None:
-        held, sent = self._exchange.held, len(self._ahead)
-        if len(held) >= self._held_at_last_stall + BETWEEN_STALLS and sent < MOST_BYTES_AHEAD:
-            self._held_at_last_stall = len(held)
-            self._ahead = decode_start(bytes(held[:PIECE]), self._reply.codings, sent + 1) or self._ahead
+        sent, is_stall = len(self._ahead), self._received >= self._received_at_last_stall + BETWEEN_STALLS
+        if self._is_holding and is_stall and sent < MOST_BYTES_AHEAD:
+            self._received_at_last_stall = self._received
+            self._ahead = decode_start(self._start, self._reply.codings, sent + 1) or self._ahead
             self._exchange.write(self._ahead[sent:])
 
-    async def _send_rest(self, piece: bytes) -> None:
-        sent, self._ahead = len(self._ahead), self._ahead[len(piece) :]
-        await self._exchange.send(piece[sent:])
+    async def _after_ahead(self, body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        async for piece in body:
+            sent, self._ahead = len(self._ahead), self._ahead[len(piece) :]
+            yield piece[sent:]
+        if self._received < (self._reply.length or 0):
+            raise ConnectionError("without its length, a reply that was cut short would look whole")
 
 
 def _words_of(page: str) -> str:

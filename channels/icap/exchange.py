@@ -7,7 +7,7 @@ from http import HTTPStatus
 from werkzeug.wrappers import Response
 
 from poesia.channels.icap.heads import Head, IcapError
-from poesia.channels.icap.parser import PIECE, Chunks, Request
+from poesia.channels.icap.parser import Chunks, Request
 
 LARGEST_PREVIEW = 64 * 1024
 DRAIN_SECONDS = 2
@@ -18,12 +18,13 @@ class Exchange:
         self, request: Request, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, tag: str
     ) -> None:
         self.request = request
-        self.held = bytearray()  # the body so far
         self.is_whole = not request.has_body
         self.is_answered = False
+        self.patience: float | None = None  # seconds for which Squid may take nothing
         self._reader, self._writer, self._tag = reader, writer, tag
         self._chunks = Chunks(reader)
         self._in_preview = request.has_preview
+        self._previewed, self._read_ahead = 0, b""
         self._section = "res" if request.method == "RESPMOD" else "req"
 
     @property
@@ -31,29 +32,32 @@ class Exchange:
         """The HTTP request or reply that is being asked about."""
         return self.request.http[f"{self._section}-hdr"]
 
-    async def hold_more(self) -> None:
-        self.held += await self._read()
+    async def read(self) -> bytes:
+        """The next piece of the body, or nothing at its end."""
+        if self._read_ahead:
+            piece, self._read_ahead = self._read_ahead, b""
+            return piece
+        if self._in_preview and not self.is_whole and (piece := await self._read_in_preview()):
+            return piece
+        piece = b"" if self.is_whole else await self._chunks.read()
+        self.is_whole = not piece
+        return piece
 
-    async def whole_body(self) -> AsyncIterator[bytes]:
-        """What is held, and then the rest as it comes."""
-        held, self.held = self.held, bytearray()
-        for start in range(0, len(held), PIECE):
-            yield bytes(held[start : start + PIECE])
-        del held
-        while piece := await self._read():
-            yield piece
-
-    async def pass_on(self, head: Head) -> None:
-        """With its body untouched. Squid keeps no copy of a long body, so that one has to be sent back."""
+    async def pass_on(self, head: Head, body: AsyncIterator[bytes] | None = None) -> None:
+        """With its body untouched. Squid keeps no copy of a long body, so that one has to be sent back.
+        `body` is all of it, where some has been read already."""
         if head == self.message and (self._in_preview or self.request.allows_204):
             self.answer(HTTPStatus.NO_CONTENT)
         elif not self.request.has_body:
             self._send_head(self._section, head, has_body=False)
         else:
             await self.begin(head)
-            async for piece in self.whole_body():
-                await self.send(piece)
-            self.end()
+            await self.finish(body or self._rest())
+
+    async def finish(self, body: AsyncIterator[bytes]) -> None:
+        async for piece in body:
+            await self.send(piece)
+        self.end()
 
     async def replace(self, response: Response) -> None:
         asked = self.request.http.get("req-hdr")
@@ -66,7 +70,7 @@ class Exchange:
     async def begin(self, head: Head) -> None:
         """Once a preview is answered, no more of the body comes: so ask for it first."""
         while self._in_preview and not self.is_whole:
-            self.held += await self._read_in_preview()
+            self._read_ahead += await self._read_in_preview()
         self._send_head(self._section, head, has_body=True)
 
     def write(self, piece: bytes) -> None:
@@ -75,7 +79,8 @@ class Exchange:
 
     async def send(self, piece: bytes) -> None:
         self.write(piece)
-        await self._writer.drain()
+        async with asyncio.timeout(self.patience):
+            await self._writer.drain()
 
     def end(self) -> None:
         self._writer.write(b"0\r\n\r\n")
@@ -86,23 +91,20 @@ class Exchange:
 
     async def discard_rest(self) -> None:
         """Raises TimeoutError rather than let Squid fetch all of a long body that nobody will see."""
-        self.held.clear()
         await self._writer.drain()
         async with asyncio.timeout(None if self._in_preview else DRAIN_SECONDS):
             while self.request.has_body and await self._chunks.read():
                 pass
 
-    async def _read(self) -> bytes:
-        if self._in_preview and not self.is_whole and (piece := await self._read_in_preview()):
-            return piece
-        piece = b"" if self.is_whole else await self._chunks.read()
-        self.is_whole = not piece
-        return piece
+    async def _rest(self) -> AsyncIterator[bytes]:
+        while piece := await self.read():
+            yield piece
 
     async def _read_in_preview(self) -> bytes:
-        if len(self.held) > LARGEST_PREVIEW:
+        if self._previewed > LARGEST_PREVIEW:
             raise IcapError("the preview is too long")
         if piece := await self._chunks.read():
+            self._previewed += len(piece)
             return piece
         if self._chunks.was_whole_body:
             self.is_whole = True

@@ -9,6 +9,7 @@ from poesia.core.address import host_of
 from poesia.core.messages import Visit
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
+from poesia.engine.inspection import Inspection, Refused
 from poesia.webadmin.apps import LARGEST_FORM
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.responder import Responder
@@ -22,24 +23,24 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder
         await exchange.replace(notice("mismatch", accept_language=visit.headers.get("accept-language", "")))
     elif not (app := responder.app_for(visit.url)):
         admission = await gate.admit(visit)
-        if not admission.verdict.allowed:
-            await exchange.replace(await responder.refuse(visit, admission.group.name, admission.verdict))
+        try:
+            url, changes = Inspection(gate, admission).request()
+        except Refused as refusal:
+            await exchange.replace(await responder.refuse(admission, refusal))
+            return
+        head = exchange.message
+        if method == "CONNECT":
+            await exchange.pass_on(_onward_tunnel(head, admission, gate))
         else:
-            onward = _onward_tunnel if method == "CONNECT" else _onward_request
-            await exchange.pass_on(onward(exchange.message, admission, gate))
+            head = head if url == visit.url else _aimed_at(head, quote(url, LEFT_AS_WRITTEN))
+            await exchange.pass_on(head.changed(changes))
     elif method == "CONNECT":
         await exchange.pass_on(exchange.message)
     else:
-        while not exchange.is_whole and len(exchange.held) <= LARGEST_FORM:
-            await exchange.hold_more()
-        await exchange.replace(await responder.serve(app, visit, method, bytes(exchange.held)))
-
-
-def _onward_request(head: Head, admission: Admission, gate: Gate) -> Head:
-    url, changes = gate.onward_request(admission)
-    if url != admission.visit.url:
-        head = _aimed_at(head, quote(url, LEFT_AS_WRITTEN))
-    return head.changed(changes)
+        form = b""
+        while len(form) <= LARGEST_FORM and (piece := await exchange.read()):
+            form += piece
+        await exchange.replace(await responder.serve(app, visit, form))
 
 
 def _onward_tunnel(head: Head, admission: Admission, gate: Gate) -> Head:

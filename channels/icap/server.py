@@ -21,8 +21,6 @@ from poesia.webadmin.services import Services
 
 METHODS = {"/request": "REQMOD", "/response": "RESPMOD"}
 FILTERS = {"REQMOD": filter_request, "RESPMOD": filter_reply}
-# An upload is not read, and a reply's first bytes show whether it needs to be.
-PREVIEWS = {"REQMOD": 0, "RESPMOD": 1024}
 HEAD_SECONDS = 30
 LINGER_SECONDS = 1
 BACKLOG = 1024
@@ -74,7 +72,7 @@ class IcapServer:
             if exchange.is_answered:
                 raise ConnectionError("it is too late to say so") from error
             # An ICAP error would let the page through, were Squid set to bypass a failing service.
-            await exchange.replace(notice("unavailable"))
+            await exchange.replace(notice("unjudged"))
         await exchange.discard_rest()
 
     async def _dispatch(self, exchange: Exchange, proxy: str) -> None:
@@ -116,7 +114,7 @@ def _options(method: str) -> dict[str, str]:
         "Methods": method,
         "Service": "POESIA",
         "Allow": "204",
-        "Preview": str(PREVIEWS[method]),
+        "Preview": "0",  # Squid would keep a stream's first events back until a longer preview was full
         "Transfer-Preview": "*",
         "Options-TTL": "600",
     }

@@ -9,15 +9,19 @@ from poesia.channels.mail.parsing import ParsedMail, read_mail
 from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY
 from poesia.core.content import Kind
 from poesia.core.errors import PoesiaError
-from poesia.core.messages import Visit
+from poesia.core.messages import Reply, Visit
 from poesia.core.policy import Policy
 from poesia.core.rule import Action
 from poesia.core.school import Client, Group
 from poesia.core.verdict import Verdict
 from poesia.decision.policy import policy_for
 from poesia.decision.rules import group_of
+from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
+from poesia.engine.held_body import at_once, reader
+from poesia.engine.inspection import Inspection
 
+IN_MAIL = Visit(Client(user="mail"), "")
 # Ordinary mail links to social networks and shops, which a school may well refuse to browse.
 HARMFUL_TO_LINK = {*CATEGORIES, "gambling", "drugs", "malware", "phishing"}
 # The text's probabilities are calibrated for the web. In mail, pornography comes as advertising, and a
@@ -62,7 +66,11 @@ async def _judge_for(gate: Gate, parsed: ParsedMail, group: Group, explain: bool
             return verdict
     for content in parsed.contents:
         fitting = policy_for_part(content.kind, parsed, policy)
-        verdicts.append(await gate.engine.judge(content, fitting, asker="mail", explain=explain))
+        inspection = Inspection(
+            gate, Admission(IN_MAIL, group, fitting, Verdict(Action.ALLOW), None), explain
+        )
+        reply = Reply(200, {"content-type": content.media_type})
+        verdicts.append(await inspection.verdict_on(reply, reader(at_once(content.body))))
         if not verdicts[-1].allowed:
             return verdicts[-1]
     return max(verdicts, key=_highest_probability, default=Verdict(Action.ALLOW))

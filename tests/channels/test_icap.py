@@ -21,7 +21,7 @@ UP_TO_BODY = RESPMOD + b"Encapsulated: res-hdr=0, res-body=%d\r\n\r\n%b" % (len(
 def test_options_name_each_services_method(icap):
     request, response = icap.options("request").fields, icap.options("response?any=thing").fields
     assert (request["Methods"], response["Methods"]) == ("REQMOD", "RESPMOD")
-    assert (response["Allow"], response["Preview"], response["Transfer-Preview"]) == ("204", "1024", "*")
+    assert (response["Allow"], response["Preview"], response["Transfer-Preview"]) == ("204", "0", "*")
 
 
 def test_the_tag_changes_with_the_rules(school, icap):

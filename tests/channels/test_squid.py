@@ -192,10 +192,10 @@ def test_an_overlong_form_is_answered(squid, origin):
 
 
 def test_what_is_too_large_to_read_is_refused_unless_it_is_a_download(squid, origin):
-    pupil, data = squid.pupil(), b"[" + b"1," * (MAX_DOCUMENT // 2) + b"1]"
-    assert pupil.status(origin.publish(data, "application/json")) == 403
+    pupil, data = squid.pupil(), b"1," * (MAX_DOCUMENT // 2 + 1)
+    assert pupil.status(origin.publish(data, "text/plain")) == 403
     packed = gzip.compress(data, 0)
-    headers = {"Content-Encoding": "gzip", "Transfer-Encoding": "chunked", "Content-Type": "application/json"}
+    headers = {"Content-Encoding": "gzip", "Transfer-Encoding": "chunked", "Content-Type": "text/plain"}
 
     def without_length(extra):
         return origin.route(lambda to: (to.start(200, headers | extra), to.chunk(packed), to.chunk(b"")))

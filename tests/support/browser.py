@@ -9,17 +9,27 @@ from support.needs import program
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-@contextlib.contextmanager
 def chromium(playwright, gateway, home):
     """Everything goes through the gateway, loopback included."""
+    proxy = [f"--proxy-server=127.0.0.1:{gateway.port}", "--proxy-bypass-list=<-loopback>"]
+    return _launch(playwright, gateway.ca, home, proxy)
+
+
+def chromium_without_a_proxy(playwright, ca, home):
+    """It reaches the test sites on loopback, and resolves no other name."""
+    names = "MAP *.test 127.0.0.1, MAP *.test. 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    return _launch(playwright, ca, home, ["--no-proxy-server", f"--host-resolver-rules={names}"])
+
+
+@contextlib.contextmanager
+def _launch(playwright, ca, home, flags):
     executable, certutil = program("chromium", "chromium-browser", "google-chrome"), program("certutil")
     trust_store = home / ".pki" / "nssdb"
     trust_store.mkdir(parents=True)
-    for arguments in (["-N", "--empty-password"], ["-A", "-n", "POESIA", "-t", "C,,", "-i", gateway.ca]):
+    for arguments in (["-N", "--empty-password"], ["-A", "-n", "POESIA", "-t", "C,,", "-i", ca]):
         subprocess.run([certutil, "-d", f"sql:{trust_store}", *arguments], check=True)
-    proxy = [f"--proxy-server=127.0.0.1:{gateway.port}", "--proxy-bypass-list=<-loopback>"]
     with playwright.chromium.launch(
-        executable_path=executable, args=[*QUIET, *proxy], env=os.environ | {"HOME": str(home)}
+        executable_path=executable, args=[*QUIET, *flags], env=os.environ | {"HOME": str(home)}
     ) as browser:
         yield browser
 

@@ -73,6 +73,16 @@ class Origin(ThreadingHTTPServer):
         headers = {"Content-Type": content_type, **(headers or {})}
         return self.route(lambda request: request.send(body, status, headers), **where)
 
+    def publish_raw(self, *pieces, closes=True, **where):
+        """The reply's very bytes, head and all."""
+
+        def respond(request):
+            for piece in pieces:
+                request.wfile.write(piece)
+            request.close_connection = closes
+
+        return self.route(respond, **where)
+
     def requests_for(self, url):
         path = "/" + url.split("/", 3)[3].partition("?")[0]
         return [request for request in self.seen if request.path.partition("?")[0] == path]

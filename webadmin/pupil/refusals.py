@@ -14,6 +14,8 @@ PLACEHOLDER = (STATIC / "placeholder.png").read_bytes()
 CHALLENGE = {"Proxy-Authenticate": 'Basic realm="POESIA", charset="UTF-8"'}
 NOTICES = {
     "bad-form": 400,
+    "bad-reply": 502,
+    "bad-request": 400,
     "certificate": 502,
     "client": 403,
     "database": 503,
@@ -28,6 +30,7 @@ NOTICES = {
     "too-long": 413,
     "too-many": 429,
     "unavailable": 503,
+    "unjudged": 503,
     "unreachable": 502,
 }
 
