@@ -18,6 +18,7 @@ from poesia.addons.renewal import SiteCertificates
 from poesia.addons.sign_in import SignIn
 from poesia.addons.site_chains import SiteChains
 from poesia.addons.tunnels import Tunnels
+from poesia.addons.typed_messages import TypedMessages
 from poesia.core.logs import hide_cancelled_connections
 from poesia.core.memory import release_free_memory
 from poesia.core.settings import Settings
@@ -80,6 +81,7 @@ async def filtering(master: Master, services: Services) -> AsyncIterator[None]:
         SiteChains(services.settings),
         tunnels,
         handshakes,
+        TypedMessages(gate, responder),
         SiteCertificates(),
         *map(FilterAddon, catalogue.chosen(services.settings)),
         Decider(gate, responder, destinations),

@@ -10,6 +10,7 @@ from werkzeug.wrappers import Response
 from poesia.addons.destinations import Destinations
 from poesia.addons.flows import answer, change, notes_on, plain, tell
 from poesia.addons.internals.relay import Relay, relay_of
+from poesia.addons.internals.upload import upload_of
 from poesia.core.messages import Reply
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
@@ -60,7 +61,8 @@ class Decider:
             tell(flow, "unavailable")  # until `request` has the body
             return
         notes.admission = await self._gate.admit(notes.visit, notes.filters)
-        url, header_changes = Inspection(self._gate, notes.admission).request()
+        with Inspection(self._gate, notes.admission) as inspection:
+            url, header_changes, _ = await inspection.request(upload_of(flow).read)
         if refusal := await self._destinations.refusal_behind_parent(flow.request.host, flow.request.port):
             tell(flow, "destination", refusal)
             return

@@ -15,6 +15,7 @@ class Ground(StrEnum):
     ADDRESS = "address"
     LIST = "list"
     SEARCH = "search"
+    PROMPT = "prompt"  # to an AI chat
     NO_SAFE_SEARCH = "no-safe-search"  # a search engine that cannot be locked
     RULE = "rule"
     TOO_LARGE = "too-large"

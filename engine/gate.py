@@ -19,7 +19,7 @@ from poesia.core.rule import Action
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
-from poesia.core.verdict import Ground, Quote, Verdict
+from poesia.core.verdict import Ground, Verdict
 from poesia.decision.policy import on_an_allowed_site, policy_for
 from poesia.decision.rules import group_of
 from poesia.decision.signals import is_dangerous
@@ -28,11 +28,12 @@ from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.engine import Engine
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
 from poesia.engine.permissions import ruling
+from poesia.engine.typed import judge_typed
 from poesia.filters.search.engines import SearchEngines
+from poesia.filters.search.typed import TypedKind, TypedRules
 from poesia.store.database import Database
 
 DECODERS = 2  # threads; few, since each may be inflating a bomb up to the size limit
-LONGEST_SEARCH = 300
 
 
 class Gate:
@@ -40,6 +41,7 @@ class Gate:
         self.engine = engine
         self.school = school
         self.searches = SearchEngines.load(engine.settings)
+        self.typed = TypedRules.load(engine.settings)
         self.budget = BufferBudget()
         self._decoders = ThreadPoolExecutor(DECODERS)
 
@@ -88,12 +90,7 @@ class Gate:
         if not admission.verdict.allowed:
             self.engine.metrics.count_verdict(admission.verdict)
         elif terms := self.searches.terms(visit.url):
-            verdict = await self.judge(
-                admission, Content(Kind.TEXT, "", "text/plain; charset=utf-8", terms.encode())
-            )
-            if verdict.ground is Ground.CONTENT:
-                searched = Quote(terms[:LONGEST_SEARCH], verdict.category, verdict.probability or 0)
-                verdict = replace(verdict, ground=Ground.SEARCH, passages=(searched,))
+            verdict = await judge_typed(self, admission, TypedKind.SEARCH, terms)
             if not verdict.allowed:
                 return replace(admission, verdict=verdict)
         return admission

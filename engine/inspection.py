@@ -8,7 +8,7 @@ import contextlib
 import secrets
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from poesia.core.body import MAX_DOCUMENT, decode, decoded, salvage, too_large
 from poesia.core.content import Content, Kind
@@ -20,6 +20,7 @@ from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.engine.held_body import HeldBody, Read, reader
 from poesia.engine.parts import Part, data_parts, replacing_parts
+from poesia.engine.typed import judge_body, rule_for_body
 
 HOLDING_PATIENCE, STREAMING_PATIENCE = 60, 600
 
@@ -33,6 +34,16 @@ class Refused(Exception):
 
 class FetchWhole(Refused):
     """Only a range of a document came. A channel that can, asks again for all of it."""
+
+
+class RefusedInput(Refused):
+    """Of a search or a prompt in a body. An app expects an error in JSON, and not a page."""
+
+
+class Onward(NamedTuple):
+    url: str
+    header_changes: HeaderChanges
+    body: AsyncIterator[bytes]  # as it came
 
 
 @dataclass(frozen=True)
@@ -59,10 +70,14 @@ class Inspection:
         for body in self._bodies:
             body.close()
 
-    def request(self) -> tuple[str, HeaderChanges]:
-        """The address and the headers to send on."""
-        self._enforce(self._admission.verdict)
-        return self._gate.onward_request(self._admission)
+    async def request(self, read: Read) -> Onward:
+        """Reads the body only where it may hold a search or a prompt."""
+        admission, body = self._admission, self._held(read)
+        self._enforce(admission.verdict)
+        rule = rule_for_body(self._gate, admission.visit)
+        if rule and not (verdict := await judge_body(self._gate, admission, rule, body)).allowed:
+            raise RefusedInput(verdict)
+        return Onward(*self._gate.onward_request(admission), body.pieces())
 
     def header_changes(self, reply: Reply) -> HeaderChanges:
         """What every reply needs, with a body or without."""

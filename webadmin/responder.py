@@ -20,11 +20,12 @@ from poesia.core.networks import own_addresses
 from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Verdict
 from poesia.engine.admission import Admission
-from poesia.engine.inspection import Refused
+from poesia.engine.inspection import Refused, RefusedInput
 from poesia.store.blocks import log_block
 from poesia.store.database import StoreUnavailable
 from poesia.webadmin.apps import admin_app, pupil_app
 from poesia.webadmin.own_address import OWN_HOST
+from poesia.webadmin.pupil.api_errors import api_error
 from poesia.webadmin.pupil.ask import tickets
 from poesia.webadmin.pupil.refusals import OWN_PATH, block_page, notice, placeholder
 from poesia.webadmin.services import CLIENT_KEY, Services
@@ -97,6 +98,8 @@ class Responder:
                     reference = await self._in_thread(partial(self._log, visit, group, verdict))
             except (StoreUnavailable, TimeoutError) as error:
                 log.warning("A block was not logged: %s", str(error) or "the database is slow")
+        if isinstance(refusal, RefusedInput) and "text/html" not in visit.headers.get("accept", ""):
+            return api_error(visit, verdict, reference)
         if visit.wants_picture or (is_picture and "text/html" not in visit.headers.get("accept", "")):
             return placeholder(503 if verdict.ground is Ground.FAILURE else 403)
         ticket = tickets(self._services.secret).dumps([reference, visit.url])

@@ -17,7 +17,7 @@ BACKLOG_POLL_SECONDS = 0.02
 class Perform(events.Event):
     """Travels down the layers until it reaches `target`, which then gives these commands."""
 
-    target: layer.Layer
+    target: object
     commands: layer.CommandGenerator[None]
 
 
@@ -47,7 +47,7 @@ class Handler(mode_servers.ProxyConnectionHandler):
             await asyncio.sleep(turn)
             turn = min(BACKLOG_POLL_SECONDS, turn * 2 + 0.0001)
 
-    async def perform(self, target: layer.Layer, commands: layer.CommandGenerator[None]) -> None:
+    async def perform(self, target: object, commands: layer.CommandGenerator[None]) -> None:
         """Returns once the client has taken most of what was sent. Raises ConnectionError if it has gone."""
         await self.server_event(Perform(target, commands))
         if not (client := self.transports.get(self.client)) or not client.writer:

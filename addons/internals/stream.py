@@ -14,6 +14,7 @@ from poesia.addons.flows import notes_on
 from poesia.addons.internals.connection import Perform, handler_of
 from poesia.addons.internals.http1 import STALE
 from poesia.addons.internals.relay import Relay
+from poesia.addons.internals.upload import Upload
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -39,6 +40,7 @@ class Stream(http_layer.HttpStream):
     def __init__(self, context: Context, stream_id: int) -> None:
         super().__init__(context, stream_id)
         self._relay: Relay | None = None
+        self._upload: Upload | None = None
         self._handler = handler_of(context.client)
         if self._handler:
             self._handler.buffering.add(self)
@@ -46,7 +48,24 @@ class Stream(http_layer.HttpStream):
     def backlog(self, from_client: bool) -> int:
         kind = http_layer.RequestData if from_client else http_layer.ResponseData
         queued = sum(len(event.data) for event in self._paused_event_queue if isinstance(event, kind))
+        if self._upload and from_client:
+            return queued - self._upload.size_read
         return queued + (len(self._relay.unread) if self._relay and not from_client else 0)
+
+    def handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
+        """Unlike `_handle_event`, it runs while a hook has paused this layer."""
+        if self._upload and isinstance(event, Perform) and event.target is self._upload:
+            yield from event.commands
+            return
+        if self._upload and isinstance(event, events.HookCompleted):
+            del self.flow.metadata["poesia.upload"]
+            self._upload = None
+        elif self._upload:
+            self._upload.notice(event)
+        for command in super().handle_event(event):
+            if isinstance(command, http_layer.HttpRequestHeadersHook):
+                self._upload = self.flow.metadata["poesia.upload"] = Upload(self, self._handler)
+            yield command
 
     def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
         relay = self._relay

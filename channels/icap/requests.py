@@ -23,17 +23,18 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder
         await exchange.replace(notice("mismatch", accept_language=visit.headers.get("accept-language", "")))
     elif not (app := responder.app_for(visit.url)):
         admission = await gate.admit(visit)
-        try:
-            url, changes = Inspection(gate, admission).request()
-        except Refused as refusal:
-            await exchange.replace(await responder.refuse(admission, refusal))
-            return
-        head = exchange.message
-        if method == "CONNECT":
-            await exchange.pass_on(_onward_tunnel(head, admission, gate))
-        else:
-            head = head if url == visit.url else _aimed_at(head, quote(url, LEFT_AS_WRITTEN))
-            await exchange.pass_on(head.changed(changes))
+        with Inspection(gate, admission) as inspection:
+            try:
+                url, changes, body = await inspection.request(exchange.read)
+            except Refused as refusal:
+                await exchange.replace(await responder.refuse(admission, refusal))
+                return
+            head = exchange.message
+            if method == "CONNECT":
+                await exchange.pass_on(_onward_tunnel(head, admission, gate))
+            else:
+                head = head if url == visit.url else _aimed_at(head, quote(url, LEFT_AS_WRITTEN))
+                await exchange.pass_on(head.changed(changes), body)
     elif method == "CONNECT":
         await exchange.pass_on(exchange.message)
     else:

@@ -1,17 +1,16 @@
 """Lock search engines into their safe mode, and find what was searched for."""
 
-import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote, unquote_plus, urlencode, urlsplit
+from urllib.parse import unquote_plus, urlencode, urlsplit
 
 from poesia.core.address import host_of
 from poesia.core.school import YouTubeLevel
 from poesia.core.settings import Settings
-from poesia.filters.search.rules import SearchRule, read_rules
+from poesia.filters.search.rules import SearchRule, path_of, read_rules
 
 SHIPPED = Path(__file__).with_name("safesearch.toml")
 
@@ -36,7 +35,7 @@ class SearchEngines:
             if _applies(rule, youtube, safe_search):
                 changes |= rule.headers
                 cookies |= rule.cookies
-                if rule.query and rule.paths.match(_path(url)):
+                if rule.query and rule.paths.match(path_of(url)):
                     url = _with_query(url, rule.query)
         if cookies:
             sent = "; ".join(value for name, value in headers.items() if name.lower() == "cookie")
@@ -54,7 +53,9 @@ class SearchEngines:
     def is_closed(self, url: str, youtube: YouTubeLevel = "strict", safe_search: bool = True) -> bool:
         """Whether it belongs to an engine that should be locked and cannot be."""
         return any(
-            rule.closed == "always" and _applies(rule, youtube, safe_search) and rule.paths.match(_path(url))
+            rule.closed == "always"
+            and _applies(rule, youtube, safe_search)
+            and rule.paths.match(path_of(url))
             for rule in self._rules_for(host_of(url))
         )
 
@@ -68,7 +69,7 @@ class SearchEngines:
         keys = {
             key
             for rule in self._rules_for(host_of(url))
-            if rule.paths.match(_path(url))
+            if rule.paths.match(path_of(url))
             for key in rule.terms
         }
         if not keys:
@@ -83,11 +84,6 @@ class SearchEngines:
 
 def _applies(rule: SearchRule, youtube: YouTubeLevel, safe_search: bool) -> bool:
     return safe_search if rule.when == "safe-search" else rule.when == f"youtube-{youtube}"
-
-
-def _path(url: str) -> str:
-    """As leniently as any server reads it."""
-    return posixpath.normpath("/" + unquote(urlsplit(url).path).partition(";")[0].lower().lstrip("/"))
 
 
 def _key(pair: str) -> str:

@@ -1,11 +1,14 @@
 """The SafeSearch file, checked and turned into rules."""
 
 import fnmatch
+import posixpath
 import re
 import tomllib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from poesia.core.address import canonical_host
 from poesia.core.errors import PoesiaError
@@ -32,6 +35,11 @@ class SearchRule:
 
 
 def read_rules(file: Path) -> list[SearchRule]:
+    return read_tables(file, KEYS, _rule)
+
+
+def read_tables[T](file: Path, keys: Sequence[str], parse: Callable[[dict[str, Any]], T]) -> list[T]:
+    """One rule a table. A mistake is reported with its file and table."""
     try:
         tables = tomllib.loads(file.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -43,40 +51,55 @@ def read_rules(file: Path) -> list[SearchRule]:
     rules = []
     for name, table in tables.items():
         try:
-            rules.append(_rule(table))
+            if not isinstance(table, dict):
+                raise ValueError("must be a table, such as [google]")
+            if unknown := [key for key in table if key not in keys]:
+                raise ValueError(f"has the unknown key {unknown[0]!r}: the keys are {', '.join(keys)}")
+            rules.append(parse(table))
         except ValueError as error:
             raise PoesiaError(f"{file}: [{name}] {error}") from error
     return rules
 
 
-def _rule(table: Any) -> SearchRule:
-    if not isinstance(table, dict):
-        raise ValueError("must be a table, such as [google]")
-    if unknown := [key for key in table if key not in KEYS]:
-        raise ValueError(f"has the unknown key {unknown[0]!r}: the keys are {', '.join(KEYS)}")
+def _rule(table: dict[str, Any]) -> SearchRule:
     if (when := table.get("when", OCCASIONS[0])) not in OCCASIONS:
         raise ValueError(f"when must be one of {', '.join(OCCASIONS)}")
     if "closed" in table and table["closed"] not in CLOSURES:
         raise ValueError(f"closed must be one of {', '.join(CLOSURES)}")
-    if not (hosts := _strings(table, "hosts")):
-        raise ValueError("needs hosts")
-    paths = _strings(table, "paths") or ["*"]
-    if not all(path.startswith(("/", "*")) for path in paths):
-        raise ValueError("paths must each start with /")
     return SearchRule(
-        hosts=re.compile("|".join(map(_host_pattern, hosts))),
-        paths=re.compile("|".join(fnmatch.translate(path.lower().rstrip("/") or "/") for path in paths)),
+        hosts=hosts_of(table),
+        paths=paths_of(table),
         query=_pairs(table, "query"),
         cookies=_pairs(table, "cookies"),
         headers={name.lower(): value for name, value in _pairs(table, "headers").items()},
         connect=_host(table["connect"]) if "connect" in table else "",
-        terms=[key.lower() for key in _strings(table, "terms")],
+        terms=[key.lower() for key in strings(table, "terms")],
         closed=table.get("closed", ""),
         when=when,
     )
 
 
+def hosts_of(table: dict[str, Any]) -> re.Pattern[str]:
+    if not (hosts := strings(table, "hosts")):
+        raise ValueError("needs hosts")
+    return re.compile("|".join(map(_host_pattern, hosts)))
+
+
+def paths_of(table: dict[str, Any]) -> re.Pattern[str]:
+    paths = strings(table, "paths") or ["*"]
+    if not all(path.startswith(("/", "*")) for path in paths):
+        raise ValueError("paths must each start with /")
+    return re.compile("|".join(fnmatch.translate(path.lower().rstrip("/") or "/") for path in paths))
+
+
+def path_of(url: str) -> str:
+    """As leniently as any server reads it."""
+    return posixpath.normpath("/" + unquote(urlsplit(url).path).partition(";")[0].lower().lstrip("/"))
+
+
 def _host_pattern(name: str) -> str:
+    if name == "*":
+        return ".+"
     under = r".+\." if name.startswith("*.") else ""
     return under + re.escape(_host(name.removeprefix("*."))).replace(r"\{cc\}", COUNTRY)
 
@@ -87,7 +110,7 @@ def _host(name: Any) -> str:
     return name.lower() if "{cc}" in name else canonical_host(name)
 
 
-def _strings(table: dict[str, Any], key: str) -> list[str]:
+def strings(table: dict[str, Any], key: str) -> list[str]:
     items = table.get(key, [])
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise ValueError(f'{key} must be a list of quoted texts, such as ["a", "b"]')
