@@ -15,7 +15,7 @@ import pytest
 from support.needs import program
 
 NOISE = random.Random(0).randbytes(2**20)
-SIZES = pytest.mark.parametrize("size", [10_000, 5 * 2**20], ids=["small", "5 MB"])
+SIZES = pytest.mark.parametrize("size", [10_000, 25 * 2**20], ids=["small", "25 MB"])
 
 
 def history(size):

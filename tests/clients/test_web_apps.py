@@ -95,7 +95,7 @@ def test_a_service_worker_stores_a_page_and_shows_it_without_the_site(app, site)
     expect(app.get_by_text("photosynthesis")).to_be_visible()
 
 
-def test_a_pupil_asks_through_a_service_worker(app, site, lesson):
+def test_a_pupil_asks_through_a_service_worker_and_the_permission_ends(app, site, lesson):
     url = site.publish(BAD, headers={"Cache-Control": "max-age=3600"})
     blocked = app.goto(url)
     assert (blocked.status, blocked.from_service_worker) == (403, True)
@@ -103,3 +103,6 @@ def test_a_pupil_asks_through_a_service_worker(app, site, lesson):
     expect(app.get_by_role("heading", name="has been asked")).to_be_visible()
     lesson.allow(app.url)
     expect(app.get_by_text("hardcore porn")).to_be_visible()
+    lesson.end(url)
+    app.goto(site.url)
+    assert app.goto(url).status == 403
