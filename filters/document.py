@@ -5,7 +5,8 @@ from functools import cached_property
 
 from poesia.core.content import Content
 from poesia.core.report import Report
-from poesia.extract.page import Page, read_page
+from poesia.extract.formats import read_page
+from poesia.extract.page import Page
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections import deque
 
 from poesia.core.content import Kind
 from poesia.core.report import Report
+from poesia.extract.markup import add_markup
 from poesia.extract.page import Page
 from poesia.extract.scripts.excerpt import excerpt
 from poesia.extract.scripts.folding import Effects, effects_of
@@ -80,7 +81,7 @@ class Script(Filter):
             stream = "".join(each.stream for each in effects)
             for markup in (stream, *(fragment for each in effects for fragment in each.fragments)):
                 if kept := markup[: MAX_WRITTEN - written]:
-                    page.add_markup(well_formed(kept).replace(GAP, " "))
+                    add_markup(page, well_formed(kept).replace(GAP, " "))
                     written += len(kept)
         if not found and not unread:
             return self.abstain()

@@ -10,7 +10,7 @@ from poesia.core.content import Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Endpoint
 from poesia.core.verdict import Verdict
-from poesia.extract.page import read_page
+from poesia.extract.formats import read_page
 from poesia.store import quarantine
 from poesia.store.database import Database
 from poesia.store.quarantine import Mail

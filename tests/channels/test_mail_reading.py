@@ -17,7 +17,7 @@ from poesia.core.address import host_of
 from poesia.core.content import Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.policy import Policy
-from poesia.extract.page import read_page
+from poesia.extract.formats import read_page
 from support.mail import message, nested
 from support.tiny_classifier import plain_picture
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from poesia.core.content import Content, Kind
-from poesia.extract.page import read_page
+from poesia.extract.formats import read_page
 
 
 def lines(source, kind=Kind.PAGE):

@@ -1,0 +1,82 @@
+"""Hides passages and masks words, wherever in a document they recur: in its title, a teaser, its data."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate, pairwise
+
+from poesia.extract.segments import HIDDEN, Segment
+
+SHORTEST_TO_FIND = 25  # a shorter passage is hidden only where it is a whole block
+IGNORED = r"\s\ufffd\udc80-\udcff"  # white space, and bytes that the charset lacks
+NOT_IGNORED = re.compile(f"[^{IGNORED}]")
+SQUEEZE = re.compile(f"[{IGNORED}]+")
+
+type Cut = tuple[int, int, str]  # start, end, and what takes its place
+
+
+class Edits:
+    def __init__(self, passages: Iterable[str], words: Collection[str]) -> None:
+        self.count = 0  # of the changes made
+        self._passages = {SQUEEZE.sub("", passage) for passage in passages}
+        self._long = [passage for passage in self._passages if len(passage) >= SHORTEST_TO_FIND]
+        self._words = word_finder(words)
+
+    def __call__(self, segment: Segment) -> Sequence[str]:
+        texts = [unicodedata.normalize("NFC", run.text) for run in segment.runs]
+        cuts = without_overlaps([*self._hidden(whole := "".join(texts)), *masks(self._words, whole)])
+        edited = [
+            run.text if new == old or run.start == run.end else new
+            for run, old, new in zip(segment.runs, texts, apply(cuts, texts), strict=True)
+        ]
+        if edited != [run.text for run in segment.runs]:
+            self.count += len(cuts)
+        return edited
+
+    def _hidden(self, text: str) -> Iterable[Cut]:
+        if not self._passages or not (squeezed := SQUEEZE.sub("", text)):
+            return []
+        # A block may also be most of a passage: a comment's text in the data, without its author.
+        is_part = len(squeezed) >= SHORTEST_TO_FIND and any(
+            len(each) < 2 * len(squeezed) and squeezed in each for each in self._long
+        )
+        found = [(0, len(squeezed))] if is_part or squeezed in self._passages else []
+        for passage in (each for each in self._long if each in squeezed):
+            found += (each.span() for each in re.finditer(re.escape(passage), squeezed))
+        places = [each.start() for each in NOT_IGNORED.finditer(text)] if found else []
+        return [(places[start], places[end - 1] + 1, HIDDEN) for start, end in found]
+
+
+def word_finder(words: Collection[str]) -> re.Pattern[str] | None:
+    """It passes over a word that is part of an address or an identifier."""
+    choices = "|".join(map(re.escape, sorted(set(words), key=len, reverse=True)))
+    return re.compile(rf"(?:\w://|\bwww\.)\S+|(?<![\w/])({choices})(?![\w/])") if words else None
+
+
+def masks(words: re.Pattern[str] | None, text: str) -> list[Cut]:
+    return (
+        [(*found.span(), "*" * len(found[1])) for found in words.finditer(text) if found[1]] if words else []
+    )
+
+
+def without_overlaps(cuts: Iterable[Cut]) -> list[Cut]:
+    """In order. Hidden passages that touch become one."""
+    kept: list[Cut] = []
+    for start, end, new in sorted(cuts, key=lambda cut: (cut[0], cut[2] != HIDDEN)):
+        if kept and (start < kept[-1][1] or (new == kept[-1][2] == HIDDEN and start <= kept[-1][1] + 1)):
+            kept[-1] = kept[-1][0], max(end, kept[-1][1]), HIDDEN if new == HIDDEN else kept[-1][2]
+        else:
+            kept.append((start, end, new))
+    return kept
+
+
+def apply(cuts: Sequence[Cut], texts: Sequence[str]) -> list[str]:
+    """The cuts are in the texts joined. A notice goes into the text where its cut begins."""
+    edited = []
+    for text, (low, high) in zip(texts, pairwise(accumulate(map(len, texts), initial=0)), strict=True):
+        for start, end, new in reversed(cuts):
+            if (first := max(start, low)) < (last := min(end, high)):
+                stand_in = HIDDEN * (start >= low) if new == HIDDEN else "*" * (last - first)
+                text = text[: first - low] + stand_in + text[last - low :]
+        edited.append(text)
+    return edited

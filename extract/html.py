@@ -1,0 +1,53 @@
+"""HTML, with the data that its scripts would put into it."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from poesia.extract import json, markup_segments
+from poesia.extract.edits import Edits
+from poesia.extract.markup import add_markup, blocks_in
+from poesia.extract.page import Page, as_lines
+from poesia.extract.segments import Notice, Run, Segment, rewrite
+
+SCRIPT = re.compile(r"<script\b[^>]*+>(.*?)</script", re.IGNORECASE | re.DOTALL)
+# JSON, alone or as a value in code, and the forms in which frameworks hand a page's data to its scripts.
+DATA_START = re.compile(
+    r"""\A\s*+[\[{]|[=(,]\s*+["']?\[?\{\\?"|__next_f\.push|__NUXT__|\.enqueue\(|__sveltekit"""
+)
+DATA_WITHIN = 2000  # characters from the script's start
+
+
+def read(page: Page) -> None:
+    add_markup(page, page.source)
+    data = (script[start:] for script in page.scripts if (start := _data_start(script)) is not None)
+    if prose := json.prose_in(*data):
+        shown = page.text
+        page.data_start = len(shown)
+        known = set(shown.split("\n"))
+        page.add_text(line for line in dict.fromkeys(as_lines(blocks_in(Page(), prose))) if line not in known)
+
+
+def cleaned(source: str, edits: Edits, notice: Notice) -> str:
+    """Where the data changes too, notices are plain text, which is what its script will expect to find."""
+    fields = markup_segments.field_text(source).splitlines()
+    is_in_a_field = any(edits(Segment([Run(0, 1, line)])) != [line] for line in fields)
+    edits.count = 0
+    if not is_in_a_field:  # or the script would put the change into the field, and the pupil would save it
+        source = rewrite(source, _data, edits, notice)
+    return rewrite(source, markup_segments.segments, edits, Notice(notice.text) if edits.count else notice)
+
+
+def _data(source: str) -> Iterator[Segment]:
+    for run in markup_segments.attributes(
+        source, lambda name, value: value.startswith(("{", "[")) and name != "value"
+    ):
+        yield Segment([run], markup_segments.escape, inner=json.segments)
+    for script in SCRIPT.finditer(source):
+        if (start := _data_start(script[1])) is not None:
+            inner = partial(json.segments, is_flight="__next_f" in script[1][:DATA_WITHIN])
+            yield Segment([Run(script.start(1) + start, script.end(1), script[1][start:])], inner=inner)
+
+
+def _data_start(script: str) -> int | None:
+    return found.start() if (found := DATA_START.search(script, 0, DATA_WITHIN)) else None

@@ -1,0 +1,79 @@
+"""Where the text of HTML stands in its source.
+
+The parser gives no positions, so each stretch of text is first marked with its own, and parsed with it.
+"""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+
+from selectolax.lexbor import LexborNode
+
+from poesia.extract.markup import parse
+from poesia.extract.segments import Notice, Run, Segment
+from poesia.extract.visible_text import blocks_of_text
+
+TEXT = re.compile(
+    r"(?:^|(?<=>)|(?<=<!\[CDATA\[))(?=\s*+(?:[^<]|<[^a-zA-Z/!?]))(?:[^<>\]]++|\](?!\]>)|<(?![a-zA-Z/!?]))*+>?"
+)
+MARK = re.compile("\ufdd1([0-9]+):([0-9]+)\ufdd2")
+FOREIGN = re.compile("[\ufdd1\ufdd2\udc80-\udcff]")
+# What a pupil could save back or run is never changed.
+FIELDS = "textarea, [contenteditable]:not([contenteditable=false i])"
+FIXED = f"{FIELDS}, option, code"
+NO_LINKS = "title, a, button, svg, math, label, summary"
+TAG = re.compile(r"""<[a-zA-Z](?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
+ATTRIBUTE = re.compile(r"""\s([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+SHOWN = {"alt", "title", "content", "placeholder", "label", "aria-label"}
+NOT_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")
+
+
+def segments(source: str, prepare: Callable[[str], str] = str) -> Iterator[Segment]:
+    """`prepare` turns the source into HTML."""
+    marked = TEXT.sub(
+        lambda text: "\ufdd1{}:{}\ufdd2{}".format(*text.span(), text[0]), FOREIGN.sub("?", source)
+    )
+    root = parse(prepare(marked))
+    fixed, unlinkable = _marks_in(root, FIXED), _marks_in(root, NO_LINKS)
+    for block in blocks_of_text(root):
+        if len(parts := MARK.split(block)) > 1:
+            runs = []
+            for start, end, parsed in zip(
+                map(int, parts[1::3]), map(int, parts[2::3]), parts[3::3], strict=True
+            ):
+                runs.append(Run(start, start if start in fixed else end, html.unescape(source[start:end])))
+                if parsed[-1:].isspace():  # perhaps from between two tags
+                    runs.append(Run(0, 0, " "))
+            can_link = unlinkable.isdisjoint(run.start for run in runs)
+            yield Segment(runs, escape, _as_link if can_link else None)
+    yield from (Segment([run], escape) for run in attributes(source, lambda name, _: name in SHOWN))
+    for run in attributes(source, lambda name, _: name == "srcdoc") if "srcdoc" in source else ():
+        yield Segment([run], escape, inner=segments)
+
+
+def attributes(source: str, is_wanted: Callable[[str, str], bool]) -> Iterator[Run]:
+    """The values of those that are wanted, by their name and value."""
+    for tag in TAG.finditer(source):
+        for found in ATTRIBUTE.finditer(source, *tag.span()):
+            if is_wanted(found[1].lower(), found[value := found.lastindex or 0]):
+                yield Run(*found.span(value), html.unescape(found[value]))
+
+
+def field_text(source: str) -> str:
+    """What stands in its forms and editors."""
+    root = parse(FOREIGN.sub("?", source))
+    values = (node.attrs.get("value") or "" for node in root.css("input[value]"))
+    return "\n".join([*values, *(node.text() for node in root.css(FIELDS))])
+
+
+def escape(text: str) -> str:
+    """In ASCII, which every charset has."""
+    return NOT_ASCII.sub(lambda found: f"&#{ord(found[0])};", html.escape(text))
+
+
+def _as_link(notice: Notice) -> str:
+    return f'<a href="{escape(notice.link)}" target="_blank"><i>{escape(notice.text)}</i></a>'
+
+
+def _marks_in(root: LexborNode, selector: str) -> set[int]:
+    return {int(start) for node in root.css(selector) for start, _ in MARK.findall(node.text())}
