@@ -18,8 +18,9 @@ from poesia.digest import relevance, taste
 from poesia.digest.keywords import mentions
 from poesia.digest.meanings import understood, vectors
 from poesia.digest.profile import Profile
+from poesia.digest.sentences import sentences
 from poesia.digest.stories import Told
-from poesia.digest.summary import SENTENCES, sentences, summarise
+from poesia.digest.summary import SENTENCES, candidates, summarise
 from poesia.models.topics.classifier import TopicModel
 from poesia.models.topics.encoder import Vectors, unit
 from poesia.store.digest_issues import Item
@@ -138,7 +139,7 @@ def summaries(news, model, seed):
                     "English keyword": {english: 3},
                     "No profile": {},
                 }.items()
-            } | {"First sentences": " ".join(sentences(article.text)[:SENTENCES])}
+            } | {"First sentences": " ".join(candidates(article)[:SENTENCES])}
             kept.update(
                 {name: int(mentions(text, "es", spanish)) for name, text in made.items()} | {"all": 1}
             )

@@ -24,6 +24,8 @@ def atom_feed(links: Links, issues: Sequence[Issue], items: Sequence[Item]) -> b
     for item in latest_first:
         entry = SubElement(feed, "entry")
         _describe(entry, item.url, item.title, made[item.day], item.author or item.source)
+        if item.published:
+            SubElement(entry, "published").text = f"{item.published}T12:00:00+00:00"
         SubElement(entry, "link", href=item.url)
         SubElement(entry, "summary", type="text").text = f"{item.summary}\n\n{item.source}"
     written: bytes = tostring(feed, "utf-8", xml_declaration=True)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from poesia.core.body import decode
@@ -10,7 +11,7 @@ from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply
 from poesia.core.school import YOUTUBE_LEVELS
 from poesia.digest.plain import web_address
-from poesia.digest.screening import admit
+from poesia.digest.screening import Screen
 from poesia.engine.admission import Admission
 from poesia.engine.fetch import BROWSER_HEADERS, MOST_REDIRECTS, REDIRECTS, download_admitted
 from poesia.engine.gate import Gate
@@ -31,13 +32,15 @@ class Fetched(NamedTuple):
     body: bytes
 
 
-async def fetch(gate: Gate, url: str, groups: Collection[str], conditions: Mapping[str, str]) -> Fetched:
+async def fetch(
+    gate: Gate, url: str, groups: Collection[str], conditions: Mapping[str, str], patience: float = inf
+) -> Fetched:
     """A site that none of the groups may open is never contacted."""
     headers = {**BROWSER_HEADERS, **conditions}
     for _ in range(MOST_REDIRECTS):
         downloading = download_admitted(gate, await _admit_for_all(gate, url, groups), headers)
         try:
-            reply, raw = await asyncio.wait_for(downloading, LONGEST_WAIT)
+            reply, raw = await asyncio.wait_for(downloading, min(patience, LONGEST_WAIT))
         except TimeoutError as error:
             raise PoesiaError(f"it takes more than {LONGEST_WAIT} seconds") from error
         if reply.status not in REDIRECTS:
@@ -55,7 +58,9 @@ async def fetch(gate: Gate, url: str, groups: Collection[str], conditions: Mappi
 
 async def _admit_for_all(gate: Gate, url: str, groups: Collection[str]) -> Admission:
     """One download serves every group, so it takes the strictest SafeSearch among them."""
-    admissions = [await admit(gate, url, group) for group in groups if group in gate.school.current.groups]
+    admissions = [
+        await Screen(gate, group).admit(url) for group in groups if group in gate.school.current.groups
+    ]
     if not (allowed := next((each for each in admissions if each.verdict.allowed), None)):
         raise Blocked
     strictest = replace(

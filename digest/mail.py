@@ -31,7 +31,7 @@ def compose(
     profile, message = Profile.from_json(issue.profile), EmailMessage(UNFOLDED)
     with speaking(profile.language):
         subject = f"{_('Your news digest')}, {wording.day_name(issue.day)}"
-        about: dict[str, Any] = {"links": links, "issue": issue, "items": items, "subject": subject}
+        about: dict[str, Any] = {"links": links, "day": issue.day, "items": items, "subject": subject}
         about |= {
             "profile": profile,
             "described": list(wording.described(profile, sources)),

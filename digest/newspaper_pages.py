@@ -1,6 +1,7 @@
 """A newspaper's own pages: an article, or a section that has no feed."""
 
 from dataclasses import replace
+from datetime import datetime
 
 import trafilatura
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -19,12 +20,18 @@ HEADINGS = "h1, h2, h3, h4"
 
 
 def with_its_page(article: Article, body: bytes, url: str, media_type: str) -> Article:
-    """The feed's title and author stand, and its text too if the page has less, as behind a paywall."""
+    """The feed's title, author and date stand, and its text too if the page has less, as behind a paywall."""
     if kind_of(media_type, body[:SNIFF_SIZE]) is not Kind.PAGE:
         return replace(article, url=url)
     markup = html_to_unicode(media_type, body)[1]
     found = trafilatura.bare_extraction(
-        markup, url, fast=True, with_metadata=True, include_comments=False, include_tables=False
+        markup,
+        url,
+        fast=True,
+        with_metadata=True,
+        include_comments=False,
+        include_tables=False,
+        date_extraction_params={"original_date": True, "extensive_search": False},  # no date from its prose
     )
     if not isinstance(found, Document):
         return replace(article, url=url)
@@ -36,6 +43,7 @@ def with_its_page(article: Article, body: bytes, url: str, media_type: str) -> A
         url=url,
         title=article.title or plain.line(found.title or ""),
         author=article.author or plain.line(found.author or ""),
+        published=article.published or _noon_of(found.date),
         text=max(article.text, text, key=len),
         captions=plain.paragraphs("\n".join(dict.fromkeys(captions))),
     )
@@ -62,6 +70,10 @@ def read_section(body: bytes, url: str, media_type: str) -> Listing:
         ):
             headlines.setdefault(link, words)
     return Listing(name, [Article(link, link, words) for link, words in headlines.items()])
+
+
+def _noon_of(day: str | None) -> float | None:
+    return datetime.fromisoformat(f"{day}T12:00Z").timestamp() if day else None
 
 
 def _headline(anchor: LexborNode) -> str:

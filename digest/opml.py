@@ -11,6 +11,7 @@ from w3lib.encoding import html_to_unicode
 from poesia.core.errors import PoesiaError
 from poesia.digest import plain
 from poesia.store.digest_sources import Source
+from poesia.webadmin.i18n import _
 
 LARGEST, MOST_SOURCES = 2**20, 500
 AMPERSAND = re.compile(r"&(#?\w{1,32};)?")
@@ -23,13 +24,15 @@ class Imported(NamedTuple):
 
 def read_opml(raw: bytes, group: str | None = None) -> Imported:
     if len(raw) > LARGEST:
-        raise PoesiaError(f"The OPML file is larger than {LARGEST // 2**20} MB")
+        raise PoesiaError(_("The OPML file is larger than %(most)s MB.", most=LARGEST // 2**20))
     text = html_to_unicode(None, raw)[1].strip()
     try:
         # Exports commonly leave "&" bare, or use HTML's names for letters.
         root = ElementTree.fromstring(AMPERSAND.sub(lambda found: html.escape(html.unescape(found[0])), text))
     except ElementTree.ParseError as error:
-        raise PoesiaError(f"The OPML file cannot be read: {error}") from error
+        raise PoesiaError(
+            _("This is no OPML file, or it is damaged at line %(line)s.", line=error.position[0])
+        ) from error
     imported = Imported([], [])
     for outline in root.iterfind(".//{*}outline"):
         about = {name.lower(): value for name, value in outline.items()}
@@ -45,7 +48,11 @@ def read_opml(raw: bytes, group: str | None = None) -> Imported:
             imported.skipped.append(plain.line(given))
     if not 0 < len(imported.sources) <= MOST_SOURCES:
         raise PoesiaError(
-            f"An OPML file must list 1 to {MOST_SOURCES} feeds; this has {len(imported.sources)}"
+            _(
+                "An OPML file must list 1 to %(most)s feeds. This has %(count)s.",
+                most=MOST_SOURCES,
+                count=len(imported.sources),
+            )
         )
     return imported
 

@@ -16,7 +16,7 @@ from poesia.digest.mail import compose
 from poesia.store.database import Database
 from poesia.store.digest_issues import Issue, Item, Mail, move_mail
 from poesia.store.digest_readers import Reader
-from poesia.store.digest_sources import all_sources
+from poesia.store.digest_sources import Source
 
 SILENCE = 60
 
@@ -35,11 +35,9 @@ class Post:
         self._root = f"{settings.digest_url.rstrip('/').removesuffix('/digest')}/digest"
         self._tls = ssl.create_default_context(cadata=trusted_authorities(settings))
 
-    def send(self, reader: Reader, issue: Issue, items: list[Item]) -> bool:
+    def send(self, reader: Reader, issue: Issue, items: list[Item], sources: list[Source]) -> bool:
         """False if another run has sent it."""
         links = Links(self._root, self._database.secret(), reader)
-        with self._database.read() as connection:
-            sources = all_sources(connection)
         message = compose(self._sender, links, issue, items, sources)
         with self._connected() as server:
             # Noted first: after a crash, a digest missed in the mail is better than one sent twice.

@@ -1,11 +1,13 @@
 """What a reader wants, and when."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Self
 
-WEIGHTS = range(4)  # from "not at all" to "a lot"
+WEIGHTS = range(4)  # from "not at all", which means never, to "a lot"
+CRIME, WAR = "02000000", "16000000"
+LEFT_OUT = {"primary": (CRIME, WAR)}  # by age, unless the reader lets them in
 USUAL_SOURCE_WEIGHT = 2
 KINDS = ("sources", "topics", "keywords")
 MOST_ITEMS, MOST_KEYWORDS, MOST_COMPOUNDS, LONGEST_KEYWORD = 30, 30, 10, 60
@@ -35,6 +37,7 @@ class Profile:
     most: int = 10
     pause_from: str = ""  # ISO 8601; either end may be left open
     pause_until: str = ""
+    let_in: list[str] = field(default_factory=list)  # of the topics that their age leaves out
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -42,6 +45,20 @@ class Profile:
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def for_age(self, preset: str) -> Self:
+        left_out = {topic: 0 for topic in LEFT_OUT.get(preset, ()) if topic not in self.let_in}
+        return replace(self, topics={**left_out, **self.topics})
+
+    @property
+    def never_topics(self) -> list[str]:
+        """With those of a compound that only says "not"."""
+        refused = [topic for each in self.compounds if not each.wanted for topic in each.unwanted]
+        return refused + [topic for topic, weight in self.topics.items() if not weight]
+
+    @property
+    def never_keywords(self) -> list[str]:
+        return [keyword for keyword, weight in self.keywords.items() if not weight]
 
     def source_weight(self, source_id: int) -> int:
         return self.sources.get(str(source_id), USUAL_SOURCE_WEIGHT)

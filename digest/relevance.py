@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from poesia.digest.keywords import keyword_degrees, mentions
+from poesia.digest.keywords import mentions
 from poesia.digest.meanings import vectors
 from poesia.digest.profile import KINDS, USUAL_SOURCE_WEIGHT, Profile
 from poesia.digest.soft_boolean import compound_degree
@@ -18,6 +18,8 @@ from poesia.store.digest_sources import Article
 
 WORTH_SAYING = 0.4  # the degree from which an interest is given as a reason
 MOST_REASONS = 4
+UNRELATED, SAME_SUBJECT = 0.1, 0.42  # cosines between a keyword and an article
+MENTIONED = 0.6  # the degree of a keyword that occurs, though perhaps in passing
 
 
 class Interest(NamedTuple):
@@ -38,13 +40,13 @@ def rank(
 ) -> Iterator[Ranked]:
     """The most relevant first, and of equals the newest."""
     meanings = vectors(article.meaning for article in articles)
-    interests = [each for each in _interests(articles, meanings, profile, model) if profile.kinds[each.kind]]
+    stated = _interests(articles, meanings, profile, model)
+    interests = [each for each in stated if each.weight and profile.kinds[each.kind]]
     lean = leaning(past, meanings)
     scores = _stated(interests, profile, len(articles)) + lean
     # Doubled, as even one like is worth saying.
     interests.append(Interest("votes", ("votes", None), 1, 2 * lean))
-    times = [min(article.published or article.fetched, article.fetched) for article in articles]
-    for number in np.lexsort((times, scores))[::-1].tolist():
+    for number in np.lexsort(([article.time for article in articles], scores))[::-1].tolist():
         met = [interest for interest in interests if interest.degrees[number] >= WORTH_SAYING]
         met.sort(key=lambda interest: -interest.weight * interest.degrees[number])
         reasons = [interest.reason for interest in met if interest.reason[0] != "usual"][:MOST_REASONS]
@@ -77,9 +79,8 @@ def _interests(
         degrees = np.array([compound_degree(compound, article.topics) for article in articles], np.float32)
         yield Interest("topics", ("compound", asdict(compound)), compound.weight, degrees)
     for keyword, weight in profile.keywords.items():
-        mentioned = [
-            any(mentions(part, each.language, keyword) for part in (each.title, each.text, each.captions))
-            for each in articles
-        ]
-        degrees = keyword_degrees(meanings @ model.term_meaning(keyword), mentioned)
+        mentioned = [mentions(each.words, each.language, keyword) for each in articles]
+        cosines = meanings @ model.term_meaning(keyword)
+        by_meaning = np.clip((cosines - UNRELATED) / (SAME_SUBJECT - UNRELATED), 0, 1)
+        degrees = by_meaning + (1 - by_meaning) * MENTIONED * np.array(mentioned, np.float32)
         yield Interest("keywords", ("keyword", keyword), weight, degrees)

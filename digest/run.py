@@ -4,15 +4,15 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from poesia.core.errors import PoesiaError
-from poesia.digest.editor import Editor
+from poesia.digest.editor import Editor, oldest_news
 from poesia.digest.polling import Poll
 from poesia.digest.post import Post, ServerUnavailable
 from poesia.digest.profile import Profile
-from poesia.digest.screening import still_allowed, with_allowed_keywords
+from poesia.digest.screening import Screen
 from poesia.engine.gate import Gate
 from poesia.models.topics.classifier import TopicModel
 from poesia.store.clock import believed_time
@@ -22,7 +22,6 @@ from poesia.store.digest_readers import Reader, all_readers, find_reader
 from poesia.store.digest_sources import all_sources, articles_since
 from poesia.store.retention import forget_old_digests
 
-NEWS_FOR = timedelta(days=8)  # enough for a weekly reader
 MAIL_WAITS = timedelta(days=2)
 SPARE_THREADS = 4
 
@@ -48,13 +47,13 @@ class Run:
         with self.database.read() as connection:
             sources, groups = all_sources(connection), {reader.group for reader in all_readers(connection)}
         polls = [
-            Poll(self.gate, self.database, self.model, source, served)
+            Poll(self.gate, self.model, source, served, self._oldest)
             for source in sources
             if (served := set(filter(source.serves, groups)))
         ]
         # A thread for each, so that no number of slow sources keeps another waiting.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(len(polls) + SPARE_THREADS))
-        problems = await asyncio.gather(*(poll.run() for poll in polls))
+        problems = await asyncio.gather(*(poll.run(self.database) for poll in polls))
         for poll, problem in zip(polls, problems, strict=True):
             if problem:
                 self.warn(f"{poll.source.name} ({poll.source.url}): {problem}")
@@ -62,8 +61,8 @@ class Run:
 
     async def edit(self) -> None:
         with self.database.read() as connection:
-            articles = articles_since(connection, time.time() - NEWS_FOR.total_seconds())
-            editor = Editor(self.gate, self.model, all_sources(connection), articles)
+            news = [each for each in articles_since(connection, self._oldest) if each.time >= self._oldest]
+            editor = Editor(self.model, all_sources(connection), news, self.gate.school.current.time_zone)
             due = [
                 each for each in all_readers(connection) if Profile.from_json(each.profile).is_due(self.day)
             ]
@@ -90,10 +89,13 @@ class Run:
             try:
                 post = post or Post(self.gate.engine.settings, self.database)
                 with self.database.read() as connection:
-                    items = items_of(connection, reader.id, issue.day)
-                # With none left it goes on waiting, since a denial may be for one lesson.
-                if items := await still_allowed(self.gate, items, reader.group):
-                    sent += await asyncio.to_thread(post.send, reader, issue, items)
+                    items, sources = items_of(connection, reader.id, issue.day), all_sources(connection)
+                screen = self._screen(reader)
+                # With none left it goes on waiting, since a denial may soon end.
+                if items := await screen.still_fit(self.database, items, Profile.from_json(reader.profile)):
+                    profile = await screen.profile(Profile.from_json(issue.profile))
+                    shown, sources = replace(issue, profile=profile.as_json()), await screen.sources(sources)
+                    sent += await asyncio.to_thread(post.send, reader, shown, items, sources)
             except ServerUnavailable as error:
                 self.warn(f"The mail waits for the next run: {error}")
                 break
@@ -101,16 +103,23 @@ class Run:
                 self.warn(f"Reader {reader.id}: {error}")
         self.tell(f"Messages sent: {sent}")
 
-    async def _edit_for(self, reader: Reader, editor: Editor) -> bool:
+    @property
+    def _oldest(self) -> float:
+        return oldest_news(self.day, self.gate.school.current.time_zone)
+
+    def _screen(self, reader: Reader) -> Screen:
         if reader.group not in self.gate.school.current.groups:
             raise PoesiaError(f"the group {reader.group!r} is gone: choose another in the admin")
+        return Screen(self.gate, reader.group)
+
+    async def _edit_for(self, reader: Reader, editor: Editor) -> bool:
+        screen = self._screen(reader)
         with self.database.read() as connection:
             earlier, past = issues_of(connection, reader.id), items_of(connection, reader.id)
         if str(self.day) in (days := [issue.day for issue in earlier]):
             return False
-        # The group may be stricter now than when the keywords were saved.
-        profile = await with_allowed_keywords(self.gate, Profile.from_json(reader.profile), reader.group)
-        chosen = await editor.choose(profile, reader.group, past)
+        profile = await screen.profile(Profile.from_json(reader.profile))
+        chosen = await editor.choose(screen, profile, past)
         if len(chosen) < profile.least:
             self.tell(f"Reader {reader.id} waits for more news: {len(chosen)} new stories are too few")
             return False

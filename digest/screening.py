@@ -1,58 +1,109 @@
-"""The filter's word on addresses, articles and names, for a group."""
+"""What may be printed for a group as it is now. The editor, the mail, the pages and the feed all ask here."""
 
-from collections.abc import Iterable
+import copy
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+from poesia.core.address import host_of
 from poesia.core.content import Content, Kind
-from poesia.core.errors import PoesiaError
+from poesia.core.errors import FilterFailure
 from poesia.core.messages import Visit
-from poesia.core.school import Client, Group
-from poesia.core.verdict import Verdict
+from poesia.core.school import Client
+from poesia.core.verdict import Ground, Verdict
 from poesia.decision.policy import policy_for
+from poesia.digest.exclusions import is_unwanted
 from poesia.digest.profile import Profile
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
+from poesia.store.database import Database
 from poesia.store.digest_issues import Item
-from poesia.store.digest_sources import Article, Source
+from poesia.store.digest_sources import Article, Source, all_sources, articles_at
+
+SENTENCE_END = re.compile(r"(?<=[.!?»”]) (?:\[…\] )?")
 
 
-async def admit(gate: Gate, url: str, group: str) -> Admission:
-    return await gate.admit(Visit(Client(), url), group=gate.school.current.groups[group])
+class Screen:
+    """Its methods raise FilterFailure if the filter cannot judge."""
+
+    def __init__(self, gate: Gate, group: str) -> None:
+        self._gate, school = _without_timetable(gate), gate.school.current
+        self.group = school.groups[group]
+        self._policy = policy_for(self.group, gate.engine.settings, school)
+
+    async def admit(self, url: str) -> Admission:
+        return await self._gate.admit(Visit(Client(), url), group=self.group)
+
+    async def passes(self, words: str) -> bool:
+        """By themselves, so that no harmless text around them and no permission can excuse them."""
+        return not words or _is_allowed(await self._gate.engine.judge(_text(words), self._policy))
+
+    async def profile(self, stated: Profile) -> Profile:
+        """With the defaults of the group's age, and without the interests that the filter refuses."""
+        kept = {
+            word: weight for word, weight in stated.keywords.items() if not weight or await self.passes(word)
+        }
+        return replace(stated, keywords=kept).for_age(self.group.preset or self._gate.engine.settings.preset)
+
+    async def sources(self, sources: Sequence[Source]) -> list[Source]:
+        """Those that serve the group. One whose name is refused goes by its host's."""
+        return [
+            source
+            if await self.passes(source.name)
+            else replace(source, paper=host_of(source.url), section="")
+            for source in sources
+            if source.serves(self.group.name)
+        ]
+
+    async def passes_article(self, article: Article, source: Source) -> bool:
+        """Some of the words are the source's, so a permission for the page that it links to is not enough."""
+        for url in (article.url, source.url):
+            if not _is_allowed(await self._gate.judge(await self.admit(url), _text(article.words, url))):
+                return False
+        return True
+
+    async def printed(self, item: Item) -> Item | None:
+        """The story as it may be printed, if at all. A reader skims, so each line must pass alone."""
+        for words in dict.fromkeys([item.title, item.summary, *SENTENCE_END.split(item.summary)]):
+            if not await self.passes(words):
+                return None
+        reasons = [each for each in item.reasons if each[0] != "keyword" or await self.passes(each[1])]
+        return replace(item, author=item.author if await self.passes(item.author) else "", reasons=reasons)
+
+    async def still_fit(self, database: Database, items: Sequence[Item], stated: Profile) -> list[Item]:
+        """The rules, the sources, the group or the reader's wishes may have changed since."""
+        with database.read() as connection:
+            listed, articles = all_sources(connection), articles_at(connection, [item.url for item in items])
+        used = {item.source_id for item in items if stated.source_weight(item.source_id)}
+        sources = {each.id: each for each in await self.sources([each for each in listed if each.id in used])}
+        profile, fit = await self.profile(stated), []
+        for item in items:
+            article = articles.get((item.source_id, item.url)) or Article(
+                "", item.url, item.title, text=item.summary
+            )
+            if (
+                (source := sources.get(item.source_id))
+                and not is_unwanted(profile, item.topics, article.words, item.language)
+                and await self.passes_article(article, source)
+                and (printed := await self.printed(item))
+            ):
+                fit.append(replace(printed, source=source.name))
+        return fit
 
 
-async def may_open(gate: Gate, url: str, group: str) -> bool:
-    return group in gate.school.current.groups and (await admit(gate, url, group)).verdict.allowed
+def _without_timetable(gate: Gate) -> Gate:
+    """Schedules and "only these sites" lessons say when pupils may browse, not what is fit to read."""
+    school, standing = gate.school.current, copy.copy(gate)
+    standing.school = copy.copy(gate.school)
+    rules = (rule for rule in school.rules if not (rule.schedule or rule.in_lesson or rule.starts_lesson))
+    standing.school.current = replace(school, rules=tuple(rules))
+    return standing
 
 
-async def still_allowed(gate: Gate, items: Iterable[Item], group: str) -> list[Item]:
-    """A teacher may have denied a site or a page since the digest was made."""
-    return [item for item in items if await may_open(gate, item.url, group)]
-
-
-async def judge_article(gate: Gate, article: Article, source: Source, group: str) -> Verdict:
-    """Some of the words are the source's, so a permission for the page that it links to is not enough."""
-    words = "\n".join([article.title, article.author, article.text, article.captions])
-    for url in (article.url, source.url):
-        verdict = await gate.judge(await admit(gate, url, group), _text(words, url))
-        if not verdict.allowed:
-            break
-    return verdict
-
-
-async def may_print(gate: Gate, words: str, group: Group) -> bool:
-    """For words that are at no address, so that no rule applies. Raises PoesiaError if the filter fails."""
-    policy = policy_for(group, gate.engine.settings, gate.school.current)
-    verdict = await gate.engine.judge(_text(words), policy)
-    if not verdict.judged:
-        raise PoesiaError(f"the filter cannot judge: {verdict.detail}")
+def _is_allowed(verdict: Verdict) -> bool:
+    if verdict.ground is Ground.FAILURE:
+        raise FilterFailure(f"the filter cannot judge: {verdict.detail}")
     return verdict.allowed
-
-
-async def with_allowed_keywords(gate: Gate, profile: Profile, group_name: str) -> Profile:
-    """Each is judged alone, or harmless ones would hide it."""
-    group = gate.school.current.groups.get(group_name, Group())
-    kept = {word: weight for word, weight in profile.keywords.items() if await may_print(gate, word, group)}
-    return replace(profile, keywords=kept)
 
 
 def _text(words: str, url: str = "") -> Content:

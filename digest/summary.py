@@ -1,35 +1,28 @@
-"""A few of an article's own sentences, leaning to what its reader cares about."""
-
-import re
-import textwrap
+"""Two of an article's own sentences, whole, leaning to what its reader cares about."""
 
 import numpy as np
 
 from poesia.digest.keywords import mentions
 from poesia.digest.profile import WEIGHTS, Profile
+from poesia.digest.sentences import sentences
 from poesia.models.topics.classifier import TopicModel
 from poesia.models.topics.encoder import Vectors, unit
 from poesia.models.topics.taxonomy import TOPICS
 from poesia.store.digest_sources import Article
 
 SENTENCES = 2
-MOST_READ, SHORTEST, LONGEST = 40, 30, 320  # sentences; characters; characters
-SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z]\.)(?<!\b[DMS][mrst]\.)(?<!\b[DMS]r[as]\.)"  # not after an initial, "Mr." or "Sra."
-    r'(?:(?<=[.!?…])|(?<=[.!?][»”"])) +(?![a-zà-ÿ»])|\n'
-)
+MOST_READ, SHORTEST, LONGEST = 40, 30, 400  # sentences; characters; characters
 LEAD, CENTRAL, MENTION = 0.15, 0.25, 0.2  # beside a cosine with the reader's interests
 
 
-def sentences(text: str) -> list[str]:
-    found = list(dict.fromkeys(filter(None, map(str.strip, SENTENCE_END.split(text)))))
-    whole = [sentence for sentence in found if len(sentence) >= SHORTEST] or found
-    return [textwrap.shorten(sentence, LONGEST, placeholder="…") for sentence in whole[:MOST_READ]]
+def candidates(article: Article) -> list[str]:
+    whole = [each for each in sentences(article.text) if len(each) <= LONGEST and each[:-1] != article.title]
+    return ([each for each in whole if len(each) >= SHORTEST] or whole)[:MOST_READ]
 
 
 def summarise(article: Article, profile: Profile, model: TopicModel, liked: Vectors) -> str:
     """`liked` holds the meanings of the stories that the reader wants more of."""
-    found = sentences(article.text)
+    found = candidates(article)
     if len(found) <= SENTENCES:
         return " ".join(found)
     meanings = np.array([model.meaning(sentence) for sentence in found])

@@ -1,11 +1,13 @@
 """Profiles and reasons in the reader's words, for the mail and the pages alike."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
 from poesia.digest.profile import Compound, Profile
-from poesia.models.topics.taxonomy import TOPICS
+from poesia.models.topics.taxonomy import TOP_LEVEL, TOPICS
 from poesia.store.digest_issues import Item
 from poesia.store.digest_sources import Source
 from poesia.webadmin.i18n import N_, _, language, load_catalogues
@@ -13,17 +15,68 @@ from poesia.webadmin.i18n import N_, _, language, load_catalogues
 LANGUAGE_NAMES = {"en": "English", "es": "Español", "it": "Italiano", "fr": "Français"}
 WEIGHT_NAMES = (N_("not at all"), N_("a little"), N_("fairly"), N_("a lot"))
 KIND_NAMES = {"sources": N_("Sources"), "topics": N_("Topics"), "keywords": N_("Keywords")}
+IGNORED = N_("ignored")  # a kind of interest with no weight
 VOTE_NAMES = {1: N_("More like this"), -1: N_("Less like this"), 0: N_("No opinion")}
 DAY_NAMES = (
     *(N_("Monday"), N_("Tuesday"), N_("Wednesday"), N_("Thursday")),
     *(N_("Friday"), N_("Saturday"), N_("Sunday")),
 )
+MONTH_NAMES = (
+    *(N_("January"), N_("February"), N_("March"), N_("April"), N_("May"), N_("June"), N_("July")),
+    *(N_("August"), N_("September"), N_("October"), N_("November"), N_("December")),
+)
+# IPTC's own names are too long for a heading, and for a child.
+SECTION_NAMES = {
+    "15000000": N_("Sport"),
+    "13000000": N_("Science and technology"),
+    "06000000": N_("Nature and climate"),
+    "01000000": N_("Arts, film and music"),
+    "10000000": N_("Hobbies and travel"),
+    "08000000": N_("People"),
+    "05000000": N_("School"),
+    "07000000": N_("Health"),
+    "17000000": N_("Weather"),
+    "14000000": N_("Society"),
+    "11000000": N_("Politics"),
+    "04000000": N_("Money and business"),
+    "09000000": N_("Work"),
+    "12000000": N_("Religion"),
+    "03000000": N_("Disasters"),
+    "02000000": N_("Crime and justice"),
+    "16000000": N_("War and conflict"),
+}
+# A poll's problem is kept as the command prints it, for the technician. The first match explains it.
+PROBLEMS = {
+    "blocks its address": N_("The filter blocks its address for these readers."),
+    "not a public address": N_("It is not on the public internet."),
+    "status 40[13]": N_("The site refuses to let it be read."),
+    "status 4(04|10)": N_("There is nothing at this address."),
+    "answers with status|it redirects": N_("The site answers with an error."),
+    "takes more than|[Tt]ime(d out|out)": N_("The site takes too long to answer."),
+    "larger than": N_("It is too large."),
+    "certificate": N_("The site's certificate is not trusted."),
+    "cannot be fetched": N_("The site cannot be reached."),
+    "": N_("It is neither a feed nor a page of headlines."),
+}
 
 load_catalogues(Path(__file__).with_name("locales"))
 
 
 def topic_name(topic: str) -> str:
-    return TOPICS[topic].names[language()]
+    return _(SECTION_NAMES[topic]) if topic in SECTION_NAMES else TOPICS[topic].names[language()]
+
+
+def problem(kept: str) -> str:
+    return _(next(words for pattern, words in PROBLEMS.items() if re.search(pattern, kept)))
+
+
+def sections(items: Sequence[Item]) -> dict[str, list[Item]]:
+    """By heading, in the order of their best stories."""
+    found = defaultdict(list)
+    for item in items:
+        likely = [topic for topic in TOP_LEVEL if topic in item.topics]
+        found[topic_name(max(likely, key=item.topics.__getitem__)) if likely else _("More news")].append(item)
+    return found
 
 
 def compound_name(compound: Compound) -> str:
@@ -34,8 +87,17 @@ def compound_name(compound: Compound) -> str:
     )
 
 
+def date_name(day: str) -> str:
+    when = date.fromisoformat(day)
+    return _("%(day)s %(month)s %(year)s", day=when.day, month=_(MONTH_NAMES[when.month - 1]), year=when.year)
+
+
 def day_name(day: str) -> str:
-    return f"{_(DAY_NAMES[date.fromisoformat(day).weekday()])} {day}"
+    return f"{_(DAY_NAMES[date.fromisoformat(day).weekday()])} {date_name(day)}"
+
+
+def byline(item: Item) -> str:
+    return " · ".join(filter(None, [item.source, item.author, item.published and date_name(item.published)]))
 
 
 def why(item: Item) -> str:
@@ -63,15 +125,15 @@ def described(profile: Profile, sources: Sequence[Source]) -> Iterator[tuple[str
     weighed = {
         each.name: profile.sources[str(each.id)] for each in sources if str(each.id) in profile.sources
     }
+    # An unwanted keyword may be one that the filter would not print.
+    keywords = {keyword: weight for keyword, weight in profile.keywords.items() if weight}
     yield _("Topics"), _weighed(topics) or _("none chosen")
-    yield _("Keywords"), _weighed(profile.keywords) or _("none chosen")
+    yield _("Keywords"), _weighed(keywords) or _("none chosen")
     yield _("Sources"), _weighed(weighed) or _("all alike")
-    yield _("What counts"), _weighed({_(KIND_NAMES[kind]): weight for kind, weight in profile.kinds.items()})
     yield _("Delivery days"), ", ".join(_(DAY_NAMES[day]) for day in profile.days)
-    yield _("Stories"), f"{profile.least}–{profile.most}"
-    yield _("Language"), LANGUAGE_NAMES[profile.language]
     if profile.pause_from or profile.pause_until:
-        yield _("Holiday pause"), f"{profile.pause_from or '…'} – {profile.pause_until or '…'}"
+        ends = (date_name(end) if end else "…" for end in (profile.pause_from, profile.pause_until))
+        yield _("Holiday pause"), " – ".join(ends)
 
 
 def _weighed(weights: Mapping[str, int]) -> str:

@@ -1,7 +1,7 @@
 """The digests that were made, how their mail stands, and the votes on their items."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from enum import StrEnum
 from typing import Any
@@ -36,6 +36,9 @@ class Item:
     id: int = 0
     reader_id: int = 0
     day: str = ""
+    source_id: int = 0
+    published: str = ""  # ISO 8601; empty if it was not kept
+    topics: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

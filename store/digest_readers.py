@@ -48,6 +48,12 @@ def change_reader(connection: sa.Connection, reader_id: int, **changes: object) 
     connection.execute(readers.update().where(readers.c.id == reader_id).values(changes))
 
 
+def unsubscribe(connection: sa.Connection, email: str) -> None:
+    """Stops every digest that goes to this address."""
+    same = sa.func.lower(readers.c.email) == email.lower()
+    connection.execute(readers.update().where(same, readers.c.email != "").values(subscribed=False))
+
+
 def remove_reader(connection: sa.Connection, reader_id: int) -> None:
     """With their digests and votes."""
     for column in (items.c.reader_id, issues.c.reader_id, readers.c.id):

@@ -58,7 +58,7 @@ issues = Table(
     Column("mail", Text, nullable=False),
 )
 
-# Copies, so that a digest and its votes outlive the articles and their source.
+# Copies, so that a digest outlives its articles, and votes outlive their source.
 items = Table(
     "digest_items",
     metadata,
@@ -75,5 +75,8 @@ items = Table(
     Column("reasons", JSON, nullable=False),
     Column("meaning", LargeBinary, nullable=False),
     Column("vote", Integer, nullable=False),
+    Column("source_id", Integer, nullable=False, server_default="0"),
+    Column("published", Text, nullable=False, server_default=""),
+    Column("topics", JSON, nullable=False, server_default="{}"),
     sqlite_autoincrement=True,
 )

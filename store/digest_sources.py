@@ -44,6 +44,15 @@ class Article:
     topics: Mapping[str, float] = field(default_factory=dict)  # the likely ones
     meaning: bytes = b""  # its opening's vector
 
+    @property
+    def time(self) -> float:
+        """When it was published, or else first read. A date in the future is not believed."""
+        return min(self.published or self.fetched, self.fetched)
+
+    @property
+    def words(self) -> str:
+        return "\n".join([self.title, self.author, self.text, self.captions])
+
 
 def all_sources(connection: sa.Connection) -> list[Source]:
     found = (Source(**row._asdict()) for row in connection.execute(sources.select()))
@@ -86,6 +95,12 @@ def add_article(connection: sa.Connection, article: Article) -> None:
 def articles_since(connection: sa.Connection, oldest: float) -> list[Article]:
     found = connection.execute(articles.select().where(articles.c.fetched >= oldest))
     return [Article(**row._asdict()) for row in found]
+
+
+def articles_at(connection: sa.Connection, urls: Collection[str]) -> dict[tuple[int, str], Article]:
+    """By source and address."""
+    found = connection.execute(articles.select().where(articles.c.url.in_(urls)))
+    return {(row.source_id, row.url): Article(**row._asdict()) for row in found}
 
 
 def forget_articles(

@@ -8,7 +8,6 @@ from werkzeug.datastructures import MultiDict
 
 from poesia.digest import plain
 from poesia.digest.profile import (
-    KINDS,
     LONGEST_KEYWORD,
     MOST_COMPOUNDS,
     MOST_ITEMS,
@@ -26,18 +25,24 @@ from poesia.webadmin.i18n import LANGUAGES, _
 
 type Form = MultiDict[str, str]
 
+A_LOT = max(WEIGHTS)
 KEYWORDS_READ = 2 * MOST_KEYWORDS  # a few too many come back with the form, for the reader to choose among
 
 
 def read_profile(form: Form, sources: Collection[Source]) -> Profile:
+    """What is both liked and unwanted is unwanted."""
     by_source = {str(each.id): _weight(form, f"source-{each.id}", USUAL_SOURCE_WEIGHT) for each in sources}
+    liked, never = ([_one_of(TOPICS, topic) for topic in form.getlist(name)] for name in ("like", "never"))
+    keywords = {word: _weight(form, f"keyword-{word}", A_LOT) for word in _words(form.get("keywords", ""))}
     return Profile(
         language=_one_of(LANGUAGES, form["language"]),
         sources={source: weight for source, weight in by_source.items() if weight != USUAL_SOURCE_WEIGHT},
-        topics={topic: weight for topic in TOPICS if (weight := _weight(form, f"topic-{topic}"))},
+        topics={topic: _weight(form, f"topic-{topic}", A_LOT) for topic in liked} | dict.fromkeys(never, 0),
+        # Only what this very form showed as left out: an older tab may be from before a change of group.
+        let_in=[_one_of(TOPICS, topic) for topic in form.getlist("left-out") if topic not in never],
         compounds=list(_compounds(form)),
-        keywords=_keywords(form),
-        kinds={kind: _weight(form, f"kind-{kind}") for kind in KINDS},
+        keywords=keywords | dict.fromkeys(_words(form.get("never-keywords", "")), 0),
+        kinds={kind: _weight(form, f"kind-{kind}", usual) for kind, usual in Profile().kinds.items()},
         days=sorted({_one_of(range(7), day) for day in form.getlist("days")}),
         least=form.get("least", 0, int),
         most=form.get("most", 0, int),
@@ -65,15 +70,8 @@ def slip_in(profile: Profile, sources: Collection[Source]) -> str:
     return ""
 
 
-def _keywords(form: Form) -> dict[str, int]:
-    keywords: dict[str, int] = {}
-    for typed, weight in zip(form.getlist("keyword"), form.getlist("keyword-weight"), strict=False):
-        for keyword in map(plain.line, typed.replace(";", ",").split(",")):
-            if keyword and (chosen := _one_of(WEIGHTS, weight)):
-                keywords[keyword] = chosen
-            if len(keywords) == KEYWORDS_READ:
-                return keywords
-    return keywords
+def _words(typed: str) -> list[str]:
+    return list(filter(None, map(plain.line, typed.replace(";", ",").split(","))))[:KEYWORDS_READ]
 
 
 def _compounds(form: Form) -> Iterator[Compound]:
@@ -84,11 +82,11 @@ def _compounds(form: Form) -> Iterator[Compound]:
         )
         if len(wanted) > MOST_WANTED or len(unwanted) > MOST_UNWANTED:
             abort(400)
-        if (wanted or unwanted) and (weight := _weight(form, f"compound-{number}")):
+        if (wanted or unwanted) and (weight := _weight(form, f"compound-{number}", A_LOT)):
             yield Compound(wanted, form.get(f"joint-{number}") != "any", unwanted, weight)
 
 
-def _weight(form: Form, name: str, usual: int = 0) -> int:
+def _weight(form: Form, name: str, usual: int) -> int:
     return _one_of(WEIGHTS, form.get(name, str(usual)))
 
 

@@ -4,8 +4,10 @@ import sqlalchemy as sa
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from poesia.core.people import folded
 from poesia.digest import plain
 from poesia.digest.addresses import mail_address
+from poesia.digest.pages.previewing import preview_page
 from poesia.digest.pages.reading import links_of
 from poesia.digest.profile import Profile
 from poesia.store.digest_issues import issues_of
@@ -18,6 +20,7 @@ from poesia.store.digest_readers import (
     new_link_key,
     remove_reader,
 )
+from poesia.store.digest_sources import all_sources
 from poesia.webadmin.i18n import N_, _, best_language
 from poesia.webadmin.services import services
 from poesia.webadmin.staff import own_groups, record, require_group
@@ -45,8 +48,11 @@ def add() -> ResponseReturnValue:
         return index(error), 400
     profile = Profile(best_language(request.form["language"])).as_json()
     with services().database.write() as connection:
-        reader_id = add_reader(connection, Reader(name, email, group, profile))
-        record(connection, N_("Added a digest reader"), f"#{reader_id}", group=group)
+        if reader_id := _twin(connection, name, email, group):
+            flash(_("This reader is here already."))
+        else:
+            reader_id = add_reader(connection, Reader(name, email, group, profile))
+            record(connection, N_("Added a digest reader"), f"#{reader_id}", group=group)
     return redirect(url_for(".show", reader_id=reader_id), 303)
 
 
@@ -56,6 +62,14 @@ def show(reader_id: int, error: str = "") -> str:
         reader = _own_reader(connection, reader_id)
     about = {"reader": reader, "links": links_of(reader), "groups": own_groups(), "error": error}
     return render_template("digest/reader.html", **about)
+
+
+@pages.post(f"{READER}/preview")
+def preview(reader_id: int) -> ResponseReturnValue:
+    with services().database.read() as connection:
+        reader = _own_reader(connection, reader_id)
+        sources = [source for source in all_sources(connection) if source.serves(reader.group)]
+    return preview_page(reader, sources, "digest/preview.html")
 
 
 @pages.post(READER)
@@ -77,9 +91,10 @@ def change(reader_id: int) -> ResponseReturnValue:
 @pages.post(f"{READER}/remove")
 def remove(reader_id: int) -> ResponseReturnValue:
     with services().database.write() as connection:
-        group = _own_reader(connection, reader_id).group
-        remove_reader(connection, reader_id)
-        record(connection, N_("Erased a digest reader"), f"#{reader_id}", group=group)
+        if find_reader(connection, reader_id):  # or this is a second click
+            group = _own_reader(connection, reader_id).group
+            remove_reader(connection, reader_id)
+            record(connection, N_("Erased a digest reader"), f"#{reader_id}", group=group)
     flash(_("The reader is erased, with their digests and votes."))
     return redirect(url_for(".index"), 303)
 
@@ -88,6 +103,16 @@ def _own_reader(connection: sa.Connection, reader_id: int) -> Reader:
     reader = find_reader(connection, reader_id) or abort(404)
     require_group(reader.group)
     return reader
+
+
+def _twin(connection: sa.Connection, name: str, email: str, group: str) -> int | None:
+    given = folded(name), email.lower(), group
+    same = (
+        each
+        for each in all_readers(connection)
+        if (folded(each.name), each.email.lower(), each.group) == given
+    )
+    return next((each.id for each in same), None)
 
 
 def _given() -> tuple[str, str, str, str]:

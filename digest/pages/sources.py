@@ -5,6 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from poesia.core.errors import PoesiaError
 from poesia.digest import opml, plain
+from poesia.digest.pages.previewing import preview_page
+from poesia.store.digest_readers import Reader
 from poesia.store.digest_sources import Source, add_sources, all_sources, remove_source
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.services import services
@@ -23,9 +25,10 @@ def add() -> ResponseReturnValue:
     typed = request.form["url"].strip()
     if not (url := plain.web_address(typed if "://" in typed else f"https://{typed}")):
         return index(_("“%(address)s” is not a web address.", address=typed)), 400
-    return _add(
-        [Source(url, plain.line(request.form["paper"]), plain.line(request.form["section"]), _group())]
-    )
+    source = Source(url, plain.line(request.form["paper"]), plain.line(request.form["section"]), _group())
+    if "try" in request.form:
+        return preview_page(Reader("", group=source.group or ""), [source], "digest/trial.html")
+    return _add([source])
 
 
 @pages.post("/import")
@@ -47,7 +50,8 @@ def export_opml() -> Response:
 
 @pages.post("/<int:source_id>/remove")
 def remove(source_id: int) -> ResponseReturnValue:
-    source = next((source for source in _visible() if source.id == source_id), None) or abort(404)
+    if not (source := next((source for source in _visible() if source.id == source_id), None)):
+        return redirect(url_for(".index"), 303)  # a second click
     if not g.account.is_administrator and source.group is None:
         abort(403)
     with services().database.write() as connection:

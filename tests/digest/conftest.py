@@ -4,6 +4,8 @@ from poesia.core.settings import Settings, network
 from poesia.models.topics.classifier import TopicModel
 from poesia.store import digest_schema, schema
 from poesia.store.revision import mark_changed
+from poesia.webadmin.apps import admin_app
+from poesia.webadmin.services import Services
 from support.newsroom import MailServer, Newsroom
 
 
@@ -50,3 +52,16 @@ def newsroom(_newsroom):
     _newsroom.write(empty)
     _newsroom.gate.engine.settings = _newsroom.settings
     return _newsroom
+
+
+@pytest.fixture(scope="session")
+def app(_newsroom, sites_ca):
+    room = _newsroom
+    room.settings.ca_certificate.parent.mkdir(exist_ok=True)
+    sites_ca.cert_pem.write_to_path(room.settings.ca_certificate)  # the admin warns of its expiry
+    return admin_app(Services(room.settings, room.database, room.gate, room.database.secret(), room.loop))
+
+
+@pytest.fixture
+def web(app):
+    return app.test_client()

@@ -10,8 +10,9 @@ from poesia.digest.keywords import mentions
 from poesia.digest.meanings import understood, vectors
 from poesia.digest.profile import Compound, Profile
 from poesia.digest.relevance import rank
+from poesia.digest.sentences import sentences
 from poesia.digest.soft_boolean import compound_degree, soft_and, soft_or
-from poesia.digest.summary import sentences, summarise
+from poesia.digest.summary import summarise
 from poesia.store.digest_issues import Item
 from poesia.store.digest_sources import Article
 from support.newsroom import HEALTH, SCIENCE, SPORT, STORIES
@@ -107,6 +108,28 @@ def test_sentences_do_not_end_at_titles_or_initials():
         "Il est parti avant 3 h. du matin, dit-on.",
     )
     assert sentences(f"{first} {second}\nShare") == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("The river rose overnight. Officials said that the […]", ["The river rose overnight."]),
+        ("The river rose overnight. Officials said that...", ["The river rose overnight."]),
+        ("…and so it ended.\nRead more\nPhoto: a reporter", []),
+        ("The U.S. Senate heard Gen. Smith today.", None),
+        ("L'on. Bianchi e il prof. Rossi parlano.", None),
+        ("M. Dupont dit : « Oui. Nous partons demain. »", None),
+        ("¿Qué pasó en EE. UU. Hoy se sabrá?", None),
+        ("“We are leaving today. It is too late", []),
+    ],
+)
+def test_only_whole_sentences_are_printed(text, whole):
+    assert sentences(text) == ([text] if whole is None else whole)
+
+
+@given(st.text('Ab .!?…“”«»"()\n'))
+def test_a_sentence_is_the_articles_own_and_has_an_end(text):
+    assert all(each in text and each.rstrip(' »”")')[-1] in ".!?" for each in sentences(text))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import subprocess
 from datetime import date, timedelta
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 from selectolax.lexbor import LexborHTMLParser
 
@@ -12,6 +13,15 @@ from support.newsroom import STORIES, feed_of
 from support.staff import administrator
 
 PATIENCE = 30_000
+
+
+def is_usable(page):
+    faults = [
+        each["id"]
+        for each in Axe().run(page).response["violations"]
+        if each["impact"] in ("serious", "critical")
+    ]
+    return not faults and page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_a_vote_changes_the_next_digest(gateway, origin, mail, sites_ca, tmp_path):
@@ -39,11 +49,15 @@ def test_a_vote_changes_the_next_digest(gateway, origin, mail, sites_ca, tmp_pat
 
     monday = date.today() + timedelta(7 - date.today().weekday())
     with sync_playwright() as playwright, chromium(playwright, gateway, tmp_path) as browser:
-        page = browser.new_page()
+        page = browser.new_page(viewport={"width": 360, "height": 740})
         for name in ("voter", "twin"):
             added = admin.post("/digest/", name=name, email=f"{name}@school.test", group=group, language="en")
             page.goto(LexborHTMLParser(admin.get(added.headers["Location"]).text).css_first("pre").text())
             page.get_by_role("link", name="Change my profile").click()
+            assert page.locator("select:visible").count() == 0 and is_usable(page)
+            page.get_by_role("checkbox", name="Science and technology").check()
+            page.get_by_role("checkbox", name="Science and technology").uncheck()
+            page.get_by_text("When and how").click()
             page.get_by_label("Most stories").fill("1")
             page.get_by_role("button", name="Save my profile").click()
             expect(page.get_by_role("status")).to_contain_text("Saved", timeout=PATIENCE)
@@ -58,6 +72,7 @@ def test_a_vote_changes_the_next_digest(gateway, origin, mail, sites_ca, tmp_pat
         expect(page.get_by_role("button", name="More like this", pressed=True)).to_be_visible(
             timeout=PATIENCE
         )
+        assert is_usable(page)
 
     add_source("mars", "final")
     second = mailed(monday + timedelta(1))

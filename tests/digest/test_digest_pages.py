@@ -13,31 +13,16 @@ from poesia.core.rule import Action, Rule, site_and_page
 from poesia.core.school import Group
 from poesia.core.verdict import Verdict
 from poesia.digest.opml import read_opml, write_opml
-from poesia.digest.profile import Compound, Profile
+from poesia.digest.profile import CRIME, WAR, Compound, Profile
 from poesia.models.topics.taxonomy import TOPICS
 from poesia.store import accounts
 from poesia.store.digest_readers import all_readers, find_reader
-from poesia.store.digest_sources import Source, all_sources
+from poesia.store.digest_sources import Source, all_sources, articles_since
 from poesia.store.groups import save_group
 from poesia.store.rules import add_rule
-from poesia.webadmin.apps import admin_app
-from poesia.webadmin.services import Services
-from support.newsroom import HEALTH, SCIENCE, SPORT, feed_of
+from support.newsroom import ECONOMY, HEALTH, SCIENCE, SPORT, STORIES, feed_of
 
 PROFILE = {"language": "fr", "days": ["0", "4"], "least": "2", "most": "5", "kind-topics": "3"}
-
-
-@pytest.fixture(scope="module")
-def app(_newsroom, sites_ca):
-    room = _newsroom
-    room.settings.ca_certificate.parent.mkdir(exist_ok=True)
-    sites_ca.cert_pem.write_to_path(room.settings.ca_certificate)  # the admin warns of its expiry
-    return admin_app(Services(room.settings, room.database, room.gate, room.database.secret(), room.loop))
-
-
-@pytest.fixture
-def web(app):
-    return app.test_client()
 
 
 @pytest.fixture
@@ -131,18 +116,19 @@ def test_a_page_denied_later_leaves_the_digest(newsroom, reader, web):
 
 def test_a_reader_edits_their_profile(newsroom, web):
     reader, source = newsroom.add_reader(), newsroom.add_source("https://paper.test/rss")
-    form = PROFILE | {f"source-{source.id}": "3", f"topic-{SPORT}": "1", "pause_until": "2027-01-06"}
-    form |= {"keyword": ["volcans, Mars", ""], "keyword-weight": ["2", "3"]}
+    form = PROFILE | {f"source-{source.id}": "3", "pause_until": "2027-01-06"}
+    form |= {"like": [SPORT, ECONOMY], f"topic-{SPORT}": "1", "never": ECONOMY}
+    form |= {"keywords": "volcans, Mars,", "keyword-volcans": "2", "never-keywords": "araignées"}
     form |= {"wanted-0": [HEALTH, SCIENCE, ""], "unwanted-0": SPORT, "joint-0": "all", "compound-0": "3"}
     reply = web.post(f"{newsroom.link(reader)}/profile", data=form, follow_redirects=True)
     assert "Enregistré" in reply.text
     assert Profile.from_json(newsroom.write(find_reader, reader.id).profile) == Profile(
         "fr",
         {str(source.id): 3},
-        {SPORT: 1},
+        {SPORT: 1, ECONOMY: 0},
         [Compound([HEALTH, SCIENCE], True, [SPORT], 3)],
-        {"volcans": 2, "Mars": 2},
-        {"sources": 0, "topics": 3, "keywords": 0},
+        {"volcans": 2, "Mars": 3, "araignées": 0},
+        {"sources": 1, "topics": 3, "keywords": 3},
         *([0, 4], 2, 5, "", "2027-01-06"),
     )
     assert "Santé ET Science et technologie, SAUF Sport" in web.get(newsroom.link(reader)).text
@@ -154,7 +140,7 @@ def test_a_reader_edits_their_profile(newsroom, web):
 )
 def test_a_slip_is_explained_and_loses_nothing(newsroom, web, slip):
     reader = newsroom.add_reader()
-    form = PROFILE | {"keyword": "volcans", "keyword-weight": "3"} | slip
+    form = PROFILE | {"keywords": "volcans"} | slip
     reply = web.post(f"{newsroom.link(reader)}/profile", data=form)
     assert reply.status_code == 400 and 'role="alert"' in reply.text and 'value="volcans"' in reply.text
     assert newsroom.write(find_reader, reader.id) == reader
@@ -162,19 +148,19 @@ def test_a_slip_is_explained_and_loses_nothing(newsroom, web, slip):
 
 def test_a_keyword_that_the_filter_refuses_is_neither_saved_nor_shown(newsroom, web):
     reader = newsroom.add_reader()
-    form = PROFILE | {"keyword": "volcans, free porn videos", "keyword-weight": "3"}
+    form = PROFILE | {"keywords": "volcans, free porn videos"}
     reply = web.post(f"{newsroom.link(reader)}/profile", data=form)
     assert "were taken out" in reply.text and 'value="volcans"' in reply.text and "porn" not in reply.text
     assert newsroom.write(find_reader, reader.id) == reader
 
 
 def test_keywords_are_not_saved_while_the_filter_fails(newsroom, web, monkeypatch):
-    async def fail(*_):
+    async def fail(*_, **__):
         return Verdict.unjudged(OSError())
 
     monkeypatch.setattr(newsroom.gate.engine, "judge", fail)
     reader = newsroom.add_reader()
-    form = PROFILE | {"keyword": "volcans", "keyword-weight": "3"}
+    form = PROFILE | {"keywords": "volcans"}
     assert "could not be checked" in web.post(f"{newsroom.link(reader)}/profile", data=form).text
     assert newsroom.write(find_reader, reader.id) == reader
 
@@ -182,7 +168,7 @@ def test_keywords_are_not_saved_while_the_filter_fails(newsroom, web, monkeypatc
 @pytest.mark.parametrize(
     "flood",
     [
-        {"keyword": ",".join(map(str, range(10_000))), "keyword-weight": "3"},
+        {"keywords": ",".join(map(str, range(10_000)))},
         {"wanted-0": list(TOPICS), "compound-0": "3"},
         {"unwanted-0": list(TOPICS), "compound-0": "3"},
     ],
@@ -230,3 +216,63 @@ def test_a_teacher_acts_on_the_sources_of_their_own_groups(newsroom, teacher):
     assert [source.url for source in exported] == ["https://a.test/", "https://b.test/rss", "https://c.test/"]
     teacher.send(f"/sources/{newsroom.write(all_sources)[1].id}/remove")
     assert "b.test" not in teacher.get("/digest/sources").text
+
+
+def as_a_browser_sends(markup):
+    form, sent = LexborHTMLParser(markup).css_first("form"), {}
+    for field in form.css("input[name]:not([type=checkbox], [type=radio]), input[checked], select"):
+        chosen = field.css_first("[selected]") or field.css_first("option") or field
+        sent.setdefault(field.attrs["name"], []).append(chosen.attrs.get("value") or "")
+    return sent
+
+
+def test_saving_an_untouched_form_changes_nothing(newsroom, web):
+    wishes = {"topics": {SPORT: 1, ECONOMY: 0, "20000418": 2}, "keywords": {"volcanoes": 2, "spiders": 0}}
+    reader = newsroom.add_reader("a@school.test", compounds=[Compound([HEALTH], True, [SPORT], 2)], **wishes)
+    link = f"{newsroom.link(reader)}/profile"
+    assert web.post(link, data=as_a_browser_sends(web.get(link).text)).status_code == 303
+    assert newsroom.write(find_reader, reader.id) == reader
+
+
+def test_a_primary_reader_sees_what_is_left_out_and_can_let_it_in(newsroom, web):
+    newsroom.write(save_group, Group("Year 4", "primary"))
+    link = f"{newsroom.link(newsroom.add_reader(group='Year 4'))}/profile"
+    form = as_a_browser_sends(web.get(link).text)
+    assert form["never"] == [CRIME, WAR]
+    web.post(link, data=form | {"never": [WAR]})
+    assert as_a_browser_sends(web.get(link).text)["never"] == [WAR]
+
+
+def test_unsubscribing_stops_the_address_and_no_old_tab_undoes_it(newsroom, web):
+    reader, twin, other = map(newsroom.add_reader, ("a@school.test", "A@school.test", "b@school.test"))
+    link = f"{newsroom.link(reader)}/profile"
+    old_tab = as_a_browser_sends(web.get(link).text)
+    web.post(newsroom.link(twin, "unsubscribe"))
+    assert web.post(link, data=old_tab).status_code == 303
+    assert [each.id for each in newsroom.write(all_readers) if each.wants_mail] == [other.id]
+    web.post(link, data=as_a_browser_sends(web.get(link).text) | {"subscribed": "on"})
+    assert newsroom.write(find_reader, reader.id).wants_mail
+
+
+def test_a_double_click_adds_and_erases_one_reader(newsroom, teacher):
+    fields = {"name": "Year 5", "email": "y5@school.test", "language": "es", "group": "Mine"}
+    first, second = (teacher.send("/", **fields).location for _ in range(2))
+    [reader] = newsroom.write(all_readers)
+    assert first == second
+    assert [teacher.send(f"/readers/{reader.id}/remove").status_code for _ in range(2)] == [303, 303]
+
+
+def test_a_teacher_tries_a_feed_and_previews_a_digest_and_nothing_is_kept(newsroom, origin, teacher):
+    fields = {"url": feed_of(origin, "flu", "final"), "paper": "", "section": "", "audience": "group:Mine"}
+    tried = teacher.send("/sources", **fields, **{"try": ""}).text
+    assert STORIES["flu"][1] in tried and STORIES["final"][1] in tried and not newsroom.write(all_sources)
+    teacher.send("/sources", **fields)
+    newsroom.add_source(origin.publish("", status=404, host="127.0.0.1"))
+    reader = newsroom.add_reader(group="Mine", topics={SPORT: 0})
+    teacher.environ_base["HTTP_ACCEPT_LANGUAGE"] = "it"
+    previewed = teacher.send(f"/readers/{reader.id}/preview").text
+    assert STORIES["flu"][1] in previewed and STORIES["final"][1] not in previewed
+    assert newsroom.items(reader) == newsroom.write(articles_since, 0) == []
+    newsroom.run()
+    for text in (previewed, teacher.get("/digest/sources").text):
+        assert "A questo indirizzo" in text and "status 404" not in text

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from poesia.core.messages import Reply
 from poesia.core.rule import Action, Rule, site_and_page
 from poesia.core.school import Group
-from poesia.digest import fetching, polling
+from poesia.digest import fetching, polling, wording
 from poesia.engine import fetch
 from poesia.store.digest_issues import cast_vote, forget_issues, issues_of
 from poesia.store.digest_sources import all_sources, articles_since, forget_articles
@@ -188,6 +188,7 @@ def test_broken_sources_are_reported_and_a_slow_one_holds_up_no_other(newsroom, 
     assert overtaken.is_set() and intranet.seen == [] and newsroom.stories(reader) == ["flu"]
     problems = {source.url: source.problem for source in newsroom.write(all_sources)}
     assert all(expected in problems[url] for url, expected in broken.items()), problems
+    assert len({wording.problem(problems[url]) for url in broken}) == len(broken)
 
 
 def test_a_source_that_never_answers_is_given_up(newsroom, origin, monkeypatch):

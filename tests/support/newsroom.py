@@ -54,11 +54,11 @@ STORIES = {
 
 
 def rss(*items):
-    """Each item is a title, a text and a link."""
+    """Each item is a title, a text, a link and perhaps a date."""
     listed = "".join(
         f"<item><title>{escape(title)}</title><description>{escape(text)}</description>"
-        f"<link>{escape(link)}</link></item>"
-        for title, text, link in items
+        f"<link>{escape(link)}</link><pubDate>{''.join(day)}</pubDate></item>"
+        for title, text, link, *day in items
     )
     return f'<rss version="2.0"><channel><title>The Gazette</title>{listed}</channel></rss>'
 
