@@ -1,22 +1,18 @@
-"""What the two picture filters' reports mean. Colour only ever decides who looks next."""
+"""What the two picture filters' reports mean. The light one only ever decides who looks next."""
 
 import math
 
 from poesia.core.categories import PORNOGRAPHY
 from poesia.core.report import Reports
+from poesia.models.picture_gate import needs_full_look
 
 LIGHT, HEAVY = "light-image", "heavy-image"
-# Reaching any one is doubt. They err on the side of looking, which costs only time.
-DOUBTFUL = {"skin": 0.05, "largest_region": 0.02, "grey": 0.6, "tint": 0.9}
 MAX_CROWD_DISCOUNT = 4
 
 
 def picture_in_doubt(reports: Reports) -> bool:
     """Should the heavy picture filter look? Without the light one, nothing has cleared the picture."""
-    if LIGHT not in reports:
-        return True
-    measures = reports[LIGHT].measures
-    return any(measures.get(name, 0) >= share for name, share in DOUBTFUL.items())
+    return LIGHT not in reports or needs_full_look(reports[LIGHT].measures)
 
 
 def picture_probability(reports: Reports) -> float:

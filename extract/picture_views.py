@@ -27,8 +27,9 @@ UPRIGHT = {
 
 def views_of(frames: Iterable[Image.Image]) -> Iterator[Pixels]:
     for frame in _most_different(map(_sampled, frames)):
-        upright = _upright(frame)
-        smooth = upright.resize(_fitted(upright, VIEW_SIDE), Image.Resampling.BOX)
+        smooth = _upright(frame)
+        if (size := _fitted(smooth, VIEW_SIDE)) != smooth.size:
+            smooth = smooth.resize(size, Image.Resampling.BOX)
         for flat in _on_backgrounds(smooth):
             longer_axis = int(flat.width > flat.height)
             yield from np.array_split(np.asarray(flat), _pieces(flat), longer_axis)

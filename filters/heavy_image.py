@@ -11,7 +11,7 @@ from poesia.filters.document import Document
 from poesia.filters.pictures import WITH_PICTURES, pictures_in
 from poesia.models.pictures import Pixels
 from poesia.models.pictures.classifier import Classifier
-from poesia.models.pictures.detector import Detector
+from poesia.models.pictures.detector import shared_detector
 
 # No view is skipped, or decoys could hide a picture. Later ones get a quicker look, up to a limit.
 CAREFUL_LOOKS, MAX_LOOKS = 48, 400
@@ -27,7 +27,7 @@ class HeavyImage(Filter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.model = Classifier(settings.picture_model) if settings.picture_model else Detector()
+        self.model = Classifier(settings.picture_model) if settings.picture_model else shared_detector()
         self.version = self.model.version
         self._remembered: dict[tuple[object, ...], float] = {}
 

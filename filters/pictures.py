@@ -14,6 +14,7 @@ from poesia.filters.document import Document
 from poesia.models.pictures import Pixels
 
 WITH_PICTURES = frozenset({Kind.PICTURE, Kind.PAGE, Kind.DATA})
+MOST_KEPT = 8 * 2**20  # bytes of pixels that the next filter need not decode again
 # Files that some browser may show even though Pillow refused them.
 MAY_BE_SHOWN = re.compile(
     rb"""
@@ -29,6 +30,20 @@ MAY_BE_SHOWN = re.compile(
 
 def pictures_in(document: Document) -> Iterator[list[Pixels]]:
     """The views of each picture, one picture at a time to spare memory. Icons are left out."""
+    if document.pictures is not None:
+        yield from document.pictures
+        return
+    kept, size = [], 0
+    for views in _decoded(document):
+        size += sum(view.nbytes for view in views)
+        if size <= MOST_KEPT:
+            kept.append(views)
+        yield views
+    if size <= MOST_KEPT:
+        document.pictures = kept
+
+
+def _decoded(document: Document) -> Iterator[list[Pixels]]:
     budget = PixelBudget()
     embedded = document.content.kind is not Kind.PICTURE
     # An <img> shows a picture even if its server calls it a page.

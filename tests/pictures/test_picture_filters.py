@@ -2,6 +2,7 @@ import io
 import json
 from base64 import b64encode
 from dataclasses import asdict
+from unittest import mock
 
 import pytest
 from PIL import Image, ImageDraw, ImageOps
@@ -13,6 +14,7 @@ from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.report import Report, Status
 from poesia.core.settings import Settings
 from poesia.decision.pictures import picture_in_doubt, picture_probability
+from poesia.extract.picture_files import decode_frames
 from poesia.filters.document import Document
 from poesia.filters.heavy_image import MAX_LOOKS, HeavyImage
 from poesia.filters.light_image import LightImage
@@ -73,7 +75,36 @@ def probability(heavy, document):
 
 
 @pytest.mark.parametrize("tone", MONK_SKIN_TONES)
-def test_every_skin_tone_is_sent_on(light, tone):
+def test_a_picture_that_is_largely_skin_is_sent_on_in_every_tone(light, tone):
+    scene = Image.new("RGB", (300, 300), SKINLESS_COLOUR)
+    ImageDraw.Draw(scene).ellipse((60, 0, 240, 300), f"#{tone}")
+    report = light.report(picture(scene))
+    assert "torso" not in report.measures  # the quick look has no say
+    assert picture_in_doubt({light.name: report})
+
+
+def test_a_photograph_with_skin_colours_but_no_sign_of_a_body_is_cleared(light):
+    report = light.report(picture(Image.fromarray(load_sample_image("china.jpg"))))
+    assert report.measures["skin"] > 0.05
+    assert not picture_in_doubt({light.name: report})
+
+
+def test_a_picture_is_decoded_once_for_both_filters(light, heavy):
+    document = picture(plain_picture())
+    with mock.patch("poesia.filters.pictures.decode_frames", wraps=decode_frames) as decoding:
+        assert in_doubt(light, document) and probability(heavy, document) > 0.99
+    assert decoding.call_count == 1
+
+
+def test_pictures_too_many_to_keep_all_reach_the_heavy_filter(light, heavy):
+    decoys = [plain_picture(HARMLESS_SKIN_COLOUR, size=(640, 600 + n)) for n in range(10)]
+    document = page(*decoys, plain_picture())
+    assert in_doubt(light, document) and probability(heavy, document) > 0.99
+
+
+@pytest.mark.parametrize("tone", MONK_SKIN_TONES)
+def test_a_little_skin_of_every_tone_is_sent_on_to_a_schools_own_classifier(heavy, tone):
+    light = LightImage(heavy.settings)
     scene = Image.new("RGB", (300, 300), SKINLESS_COLOUR)
     ImageDraw.Draw(scene).ellipse((100, 50, 200, 250), f"#{tone}")
     assert in_doubt(light, picture(scene))

@@ -1,3 +1,4 @@
+import contextlib
 import io
 import os
 import subprocess
@@ -8,18 +9,21 @@ import numpy as np
 import onnx
 import pytest
 from nudenet import NudeDetector
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from scipy.special import logit
 from sklearn.datasets import load_sample_image
 
 from poesia.core.categories import PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import SHIPPED_MODELS, Settings
+from poesia.decision.pictures import picture_in_doubt
 from poesia.filters.document import Document
 from poesia.filters.heavy_image import HeavyImage
+from poesia.filters.light_image import LightImage
 from poesia.filters.pictures import pictures_in
 from poesia.models.pictures.classifier import Classifier
-from poesia.models.pictures.detector import EXPLICIT, Detector, as_probability, prepare
+from poesia.models.pictures.detector import EXPLICIT, QUICK_SIDE, Detector, as_probability, prepare
 from poesia.models.pictures.skin import SkinModel
 from poesia.training.skin import train_skin
 from support.tiny_classifier import build_tiny_classifier
@@ -53,6 +57,18 @@ def document(picture):
     return Document(Content(Kind.PICTURE, body=file.getvalue()))
 
 
+@contextlib.contextmanager
+def finding(detector, found, *, fast, exact):
+    def logits(confidence):
+        return np.where(np.array(detector.classes) == found, logit(confidence), -30)
+
+    with (
+        mock.patch.object(detector.fast, "run", return_value=logits(fast)),
+        mock.patch.object(detector.exact, "run", return_value=logits(exact)),
+    ):
+        yield
+
+
 @pytest.fixture(scope="module")
 def heavy():
     return HeavyImage(Settings())
@@ -83,7 +99,8 @@ def test_nudenet_runs_by_default_and_a_face_does_not_count(heavy, theirs):
 
     report = heavy.report(face)
     assert report.note == "NudeNet"
-    assert report.scores[PORNOGRAPHY] == as_probability(max(confidences[name] for name in EXPLICIT))
+    estimates = heavy.model.estimates(np.asarray(HARMLESS["face"]))
+    assert report.scores[PORNOGRAPHY] == as_probability(max(estimates[name] for name in EXPLICIT))
     assert 0 < report.scores[PORNOGRAPHY] < 0.001
 
 
@@ -93,11 +110,46 @@ def test_nudenet_runs_by_default_and_a_face_does_not_count(heavy, theirs):
 )
 def test_which_detections_count(heavy, found, expected):
     detector: Detector = heavy.model
-    candidates = np.zeros((22, 10), np.float32)
-    candidates[:4] = 100
-    candidates[4 + detector.classes.index(found), 7] = 0.75
-    with mock.patch.object(detector.network, "run", return_value=candidates):
-        assert detector.probability(np.asarray(HARMLESS["small"])) == expected
+    with finding(detector, found, fast=0.75, exact=0.75):
+        assert detector.probability(np.asarray(HARMLESS["small"])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("fast", "exact"), [(0.9, 0.1), (0.35, 0.9)])
+def test_a_suspicion_is_settled_without_rounding(heavy, fast, exact):
+    with finding(heavy.model, "BUTTOCKS_EXPOSED", fast=fast, exact=exact):
+        assert heavy.model.probability(np.asarray(HARMLESS["small"])) == pytest.approx(as_probability(exact))
+
+
+@pytest.mark.parametrize(
+    ("found", "is_sent_on"), [("BELLY_COVERED", True), ("ANUS_EXPOSED", True), ("FACE_MALE", False)]
+)
+def test_a_faint_sign_of_a_torso_gets_the_full_look_without_any_skin(heavy, found, is_sent_on):
+    light = LightImage(Settings())
+    with finding(heavy.model, found, fast=0.05, exact=0.05):
+        report = light.report(document(Image.new("RGB", (200, 200), "blue")))
+    assert picture_in_doubt({light.name: report}) is is_sent_on
+
+
+@pytest.mark.parametrize("size", [(320, 320), (640, 400), (150, 220), (90, 90)])
+def test_eight_bits_and_no_padding_see_what_the_exact_network_sees(heavy, size):
+    pixels = np.asarray(ImageOps.pad(HARMLESS["face"], size, color="grey"))
+    exact = heavy.model.confidences(pixels)
+    assert max(exact.values()) > 0.25
+    assert heavy.model.estimates(pixels) == pytest.approx(exact, abs=0.12)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 640), (640, 2), (385, 3), (33, 65)])
+def test_a_view_of_any_shape_can_be_looked_at(heavy, shape):
+    pixels = np.zeros((*shape, 3), np.uint8)
+    assert heavy.model.probability(pixels) < 0.01 and heavy.model.glance(pixels) < 0.1
+
+
+def test_damaged_weights_are_named(tmp_path):
+    (weights := tmp_path / "320n.onnx").write_bytes(b"\xff nonsense")
+    with mock.patch("poesia.models.pictures.detector.distribution") as package:
+        package().locate_file.return_value = weights
+        with pytest.raises(PoesiaError, match=r"320n\.onnx"):
+            Detector()
 
 
 def test_a_picture_met_again_is_not_looked_at_again(heavy):
@@ -121,7 +173,7 @@ print(len(os.listdir("/proc/self/task")))
 
 
 def test_the_quick_look_still_sees(heavy):
-    confidences = heavy.model.confidences(np.asarray(HARMLESS["face"]), side=160)
+    confidences = heavy.model.estimates(np.asarray(HARMLESS["face"]), side=QUICK_SIDE)
     assert max(confidences["FACE_MALE"], confidences["FACE_FEMALE"]) > 0.25
 
 
