@@ -15,3 +15,10 @@ class Unreadable(PoesiaError):
 
 class FilterFailure(PoesiaError):
     """A filter crashed, hung or is missing, or every worker is busy."""
+
+
+class TooBusy(FilterFailure):
+    """The content could not have its turn. That says nothing about the content, or who asked for it."""
+
+    def __init__(self) -> None:
+        super().__init__("the filter is too busy")

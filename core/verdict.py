@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from poesia.core.errors import TooLarge, Unreadable
+from poesia.core.errors import TooBusy, TooLarge, Unreadable
 from poesia.core.report import Reports
 from poesia.core.rule import Action, Rule
 
@@ -40,12 +40,14 @@ class Verdict:
     detail: str = ""  # why it was not judged; never the page's own words
     passages: tuple[Quote, ...] = ()  # for staff only
     terms: tuple[Quote, ...] = ()
+    was_too_busy: bool = False
 
     @classmethod
     def unjudged(cls, error: BaseException) -> Self:
         """What could not be judged is not delivered."""
         grounds: dict[type, Ground] = {TooLarge: Ground.TOO_LARGE, Unreadable: Ground.UNREADABLE}
-        return cls(Action.BLOCK, grounds.get(type(error), Ground.FAILURE), detail=str(error))
+        ground = grounds.get(type(error), Ground.FAILURE)
+        return cls(Action.BLOCK, ground, detail=str(error), was_too_busy=isinstance(error, TooBusy))
 
     @property
     def allowed(self) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 
-from poesia.core.errors import FilterFailure
+from poesia.core.errors import TooBusy
 from poesia.core.school import Client
 
 BUDGET = 256 * 2**20
@@ -23,11 +23,11 @@ class BufferBudget:
         self._last_progress = 0.0
 
     def reserve(self, holder: object, client: Client, size: int) -> None:
-        """Sets the holder's share, or raises FilterFailure and leaves it as it was."""
+        """Sets the holder's share, or raises TooBusy and leaves it as it was."""
         more = size - self._shares.get(holder, (client, 0))[1]
         limit = BUDGET + (KEPT_FOR_SMALL if size <= SMALL else 0)
         if more > 0 and (self._total + more > limit or self._by_client[client] + more > limit // 2):
-            raise FilterFailure("the filter is too busy")
+            raise TooBusy
         self._shares[holder] = client, size
         self._by_client[client] += more
         self._total += more
@@ -40,7 +40,7 @@ class BufferBudget:
         while True:
             try:
                 return self.reserve(holder, client, size)
-            except FilterFailure:
+            except TooBusy:
                 if time.monotonic() > min(started + LONGEST_WAIT, self._last_progress + LONGEST_STANDSTILL):
                     raise
             await asyncio.sleep(0.1)

@@ -19,7 +19,7 @@ from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Verdict
 from poesia.decision.decide import decide, decide_address
 from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
-from poesia.engine.pool import Pool, fork_server, workers_socket
+from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, Pool, fork_server, workers_socket
 from poesia.engine.protocol import Greeting, Plan, Score, Scored
 from poesia.engine.quotes import with_quotes
 from poesia.filters import catalogue
@@ -51,8 +51,11 @@ class Engine:
             self.combiner = Combiner.load(self.settings.models_dir)
             cores = max(1, len(os.sched_getaffinity(0)) // self.settings.workers)
             # Apart, so that a wall of pictures holds up no page. Large documents take turns, for memory.
-            sizes = {"light": max(2, cores) + 1, "heavy": 1, "pictures": cores}
-            self.pools = {name: Pool(self.workers, size, self._greeted) for name, size in sizes.items()}
+            self.pools = {
+                "light": Pool(self.workers, max(2, cores) + 1, self._greeted, FOR_PAGES),
+                "heavy": Pool(self.workers, 1, self._greeted, FOR_PAGES),
+                "pictures": Pool(self.workers, cores, self._greeted, FOR_PICTURES),
+            }
             for pool in self.pools.values():
                 stack.callback(pool.close)
             stack.callback(self.cache.close)

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from poesia.core.errors import FilterFailure, TooLarge, Unreadable
+from poesia.core.errors import FilterFailure, TooBusy, TooLarge, Unreadable
 from poesia.core.scratch import scratch_folder
 from poesia.core.settings import Settings
 from poesia.engine.children import supervised
@@ -29,12 +29,22 @@ from poesia.engine.protocol import (
     time_limit,
 )
 
-MAX_WAIT = 10
-LONGEST_FORESEEN_WAIT = 6  # past it a job is refused at once, rather than after MAX_WAIT
 RECENT_JOBS = 32
-QUEUE_PLACES = 256
-PLACE_SIZE = 2**19  # a large document takes several places, which bounds the queue's memory
 RETIRE_AFTER_SIZE = 4 * 2**20  # a process keeps the heap that a large document made it grow
+
+
+@dataclass(frozen=True)
+class QueueLimits:
+    places: int
+    place_size: int  # a large document takes several places, which bounds the queue's memory
+    wait: float  # seconds
+    foreseen_wait: float  # past it a job is refused at once, rather than after waiting
+    niceness: int = 0  # how far the workers give way to others when the cores are short
+
+
+FOR_PAGES = QueueLimits(places=256, place_size=2**19, wait=10, foreseen_wait=6)
+# A page is read while its pictures arrive, and a browser never asks again for one that was refused.
+FOR_PICTURES = QueueLimits(places=4096, place_size=2**17, wait=60, foreseen_wait=45, niceness=5)
 
 
 @contextlib.contextmanager
@@ -74,20 +84,23 @@ class Connection:
 class Share:
     turns: asyncio.Semaphore
     places: int = 0
+    jobs: int = 0
 
 
 class Pool:
     """Workers are forked as they are needed, up to `size`."""
 
-    def __init__(self, address: Path, size: int, greeted: Callable[[Greeting], None]) -> None:
+    def __init__(
+        self, address: Path, size: int, greeted: Callable[[Greeting], None], limits: QueueLimits
+    ) -> None:
         self._address = address
         self._size = size
         self._greeted = greeted
+        self._limits = limits
         self._free = asyncio.Semaphore(size)
         self._idle: list[Connection] = []
         self._shares: dict[str, Share] = {}
         self._durations: deque[float] = deque([0.0] * RECENT_JOBS, RECENT_JOBS)
-        self._jobs = 0
         self.places = 0  # taken by jobs that run or wait
 
     async def warm_up(self) -> None:
@@ -99,7 +112,7 @@ class Pool:
 
     async def run[T](self, job: Job, expected: type[T], asker: str) -> T:
         size = len(job.content.body)
-        async with self._turn(asker, 1 + size // PLACE_SIZE):
+        async with self._turn(asker, 1 + size // self._limits.place_size):
             try:
                 started = time.monotonic()
                 async with asyncio.timeout(time_limit(size)):
@@ -116,33 +129,41 @@ class Pool:
 
     @contextlib.asynccontextmanager
     async def _turn(self, asker: str, places: int) -> AsyncIterator[None]:
-        """One client never holds every worker, nor more than half of the queue."""
+        """One client never holds every worker, nor more than half of the queue.
+
+        Its other jobs wait behind its own, so clients take turns however many each has.
+        """
         share = self._shares.get(asker) or Share(asyncio.Semaphore(max(1, self._size - bool(asker))))
-        is_full = self.places + places > QUEUE_PLACES or share.places + places > QUEUE_PLACES // 2
-        if is_full or self._foreseen_wait() > LONGEST_FORESEEN_WAIT:
-            raise FilterFailure("the filter is too busy")
+        limits = self._limits
+        is_full = self.places + places > limits.places or share.places + places > limits.places // 2
+        if is_full or self._foreseen_wait(share) > limits.foreseen_wait:
+            raise TooBusy
         self._shares[asker] = share
-        self._jobs += 1
+        share.jobs += 1
         self.places += places
         share.places += places
         try:
-            async with asyncio.timeout(MAX_WAIT) as waiting, share.turns, self._free:
+            async with asyncio.timeout(limits.wait) as waiting, share.turns, self._free:
                 waiting.reschedule(None)
                 yield
         except TimeoutError as error:
-            raise FilterFailure("the filter is too busy") from error
+            raise TooBusy from error
         finally:
-            self._jobs -= 1
+            share.jobs -= 1
             self.places -= places
             share.places -= places
             if not share.places:
                 del self._shares[asker]
 
-    def _foreseen_wait(self) -> float:
-        """The slowest jobs are left out, so that one huge page does not get the next ones refused."""
-        if self._jobs < self._size:
+    def _foreseen_wait(self, share: Share) -> float:
+        """For a client's next job, which waits for no more of anyone's jobs than it has of its own.
+
+        The slowest recent jobs are left out, so that one huge page does not get the next ones refused.
+        """
+        ahead = sum(min(other.jobs, share.jobs + 1) for other in self._shares.values())
+        if ahead < self._size:
             return 0
-        return self._jobs / self._size * statistics.fmean(sorted(self._durations)[:-2])
+        return ahead / self._size * statistics.fmean(sorted(self._durations)[:-2])
 
     async def _exchange(self, job: Job) -> Answer:
         while self._idle and self._idle[-1].reader.at_eof():
@@ -168,5 +189,8 @@ class Pool:
             worker.end()
             raise
         worker.pid = greeting.pid
+        with contextlib.suppress(OSError):  # it may have died already, or a sandbox may forbid this
+            niceness = os.getpriority(os.PRIO_PROCESS, worker.pid) + self._limits.niceness
+            os.setpriority(os.PRIO_PROCESS, worker.pid, niceness)
         self._greeted(greeting)
         return worker

@@ -18,7 +18,7 @@ from poesia.core.content import Kind
 from poesia.core.messages import Visit
 from poesia.core.networks import own_addresses
 from poesia.core.settings import Settings
-from poesia.core.verdict import Ground, Verdict
+from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
 from poesia.engine.inspection import Refused, RefusedInput
 from poesia.store.blocks import log_block
@@ -91,17 +91,19 @@ class Responder:
     async def refuse(self, admission: Admission, refusal: Refused) -> Response:
         """A block holds even when it cannot be logged; the page then has no form."""
         visit, group, verdict, reference = admission.visit, admission.group.name, refusal.verdict, None
-        is_picture = refusal.kind is Kind.PICTURE
-        if not self._is_repeated_part(visit, verdict):
+        wants_page = "text/html" in visit.headers.get("accept", "")
+        as_picture = visit.wants_picture or (refusal.kind is Kind.PICTURE and not wants_page)
+        # A picture that missed its turn was not blocked, and has no form that would need a reference.
+        if not (as_picture and verdict.was_too_busy) and not self._is_repeated_part(visit, verdict):
             try:
                 async with asyncio.timeout(LOG_WAIT):
                     reference = await self._in_thread(partial(self._log, visit, group, verdict))
             except (StoreUnavailable, TimeoutError) as error:
                 log.warning("A block was not logged: %s", str(error) or "the database is slow")
-        if isinstance(refusal, RefusedInput) and "text/html" not in visit.headers.get("accept", ""):
+        if isinstance(refusal, RefusedInput) and not wants_page:
             return api_error(visit, verdict, reference)
-        if visit.wants_picture or (is_picture and "text/html" not in visit.headers.get("accept", "")):
-            return placeholder(503 if verdict.ground is Ground.FAILURE else 403)
+        if as_picture:
+            return placeholder(verdict)
         ticket = tickets(self._services.secret).dumps([reference, visit.url])
         return block_page(visit.url, verdict, reference, ticket, visit.headers.get("accept-language", ""))
 

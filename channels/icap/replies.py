@@ -32,7 +32,7 @@ async def filter_reply(exchange: Exchange, visit: Visit, gate: Gate, responder: 
             elif page.mimetype == "text/html" and refusal.kind is not Kind.PICTURE:
                 await early.finish_with_page(page.get_data(as_text=True))
             else:
-                await early.finish_with(placeholder().get_data())
+                await early.finish_with(placeholder(refusal.verdict).get_data())
             return
         try:
             await early.deliver(head.changed(delivery.header_changes), delivery)

@@ -3,7 +3,7 @@
 from flask import Response
 
 from poesia.core.address import host_of
-from poesia.core.verdict import Verdict
+from poesia.core.verdict import Ground, Verdict
 from poesia.store.requests import LONGEST_REASON
 from poesia.webadmin.i18n import language, speaking
 from poesia.webadmin.rendering import STATIC, TEMPLATES, safety_headers
@@ -11,6 +11,7 @@ from poesia.webadmin.rendering import STATIC, TEMPLATES, safety_headers
 # The gateway answers this path on every site, so the form needs no name of its own in the school's DNS.
 OWN_PATH = "/.poesia"
 PLACEHOLDER = (STATIC / "placeholder.png").read_bytes()
+TRY_AGAIN = (STATIC / "try-again.png").read_bytes()
 CHALLENGE = {"Proxy-Authenticate": 'Basic realm="POESIA", charset="UTF-8"'}
 NOTICES = {
     "bad-form": 400,
@@ -50,8 +51,10 @@ def block_page(
     return Response(page, 403 if verdict.judged else 503, safety_headers())
 
 
-def placeholder(status: int = 403) -> Response:
-    return Response(PLACEHOLDER, status, safety_headers(), "image/png")
+def placeholder(verdict: Verdict) -> Response:
+    """A "no" sign; or, when the fault is the gateway's, the arrow of a browser's reload button."""
+    picture, status = (TRY_AGAIN, 503) if verdict.ground is Ground.FAILURE else (PLACEHOLDER, 403)
+    return Response(picture, status, safety_headers(), "image/png")
 
 
 def notice(topic: str, detail: str = "", accept_language: str = "") -> Response:
