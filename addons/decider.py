@@ -11,10 +11,12 @@ from poesia.addons.destinations import Destinations
 from poesia.addons.flows import answer, change, notes_on, plain, tell
 from poesia.addons.internals.relay import Relay, relay_of
 from poesia.addons.internals.upload import upload_of
+from poesia.core.content import Kind
 from poesia.core.messages import Reply
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.engine.inspection import FetchWhole, Inspection, Refused
+from poesia.engine.ranges import range_of
 from poesia.webadmin.apps import LARGEST_FORM
 from poesia.webadmin.responder import Responder
 
@@ -80,7 +82,8 @@ class Decider:
     @fails_closed
     async def responseheaders(self, flow: http.HTTPFlow) -> None:
         assert flow.response
-        if flow.response is notes_on(flow).own_response:
+        notes = notes_on(flow)
+        if flow.response is notes.own_response:
             return
         reply = Reply(flow.response.status_code, plain(flow.response.headers))
         with Inspection(self._gate, _admission(flow)) as inspection:
@@ -89,11 +92,15 @@ class Decider:
                 return
             try:
                 delivery = await inspection.reply(reply, relay.read)
+                if reply.status == 200 and (part := range_of(delivery, notes.asked_range, reply.length)):
+                    delivery, flow.response.status_code, flow.response.reason = part, 206, "Partial Content"
                 change(flow.response.headers, delivery.header_changes)
                 await relay.send(delivery.body, delivery.patience)
-            except FetchWhole:
+            except FetchWhole as fragment:
                 if flow.request.method != "GET" or "range" not in flow.request.headers:
                     raise
+                if fragment.kind is Kind.DOCUMENT:
+                    notes.asked_range = flow.request.headers["range"]
                 await _ask_for_all_of_it(flow, relay)
             except OSError:
                 pass  # the device has gone

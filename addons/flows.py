@@ -21,6 +21,7 @@ class Notes:
     admission: Admission | None = None
     own_response: http.Response | None = None
     upload_kept: int = 0  # bytes of a request's body that are wanted though it has been answered
+    asked_range: str = ""  # of a document that is being fetched whole instead
     asks_again: bool = False
 
 

@@ -6,21 +6,27 @@ from collections.abc import AsyncIterator
 import urllib3
 from urllib3.response import MultiDecoder
 
+from poesia.core.content import Kind
 from poesia.core.errors import TooLarge, Unreadable
 
 MAX_DOCUMENT = 16 * 2**20
+MAX_FILE = 60 * 2**20  # a PDF or an office file, which is mostly pictures
 DECODED_PIECE = 2**16
 CODINGS = frozenset(urllib3.HTTPResponse.CONTENT_DECODERS)
 
 
-def too_large() -> TooLarge:
-    return TooLarge(f"it is larger than {MAX_DOCUMENT // 2**20} MB")
+def size_limit(kind: Kind) -> int:
+    return MAX_FILE if kind is Kind.DOCUMENT else MAX_DOCUMENT
 
 
-def decode(raw: bytes, codings: str) -> bytes:
-    body = _read(raw, codings, MAX_DOCUMENT + 1)
-    if len(body) > MAX_DOCUMENT:
-        raise too_large()
+def too_large(limit: int = MAX_DOCUMENT) -> TooLarge:
+    return TooLarge(f"it is larger than {limit // 2**20} MB")
+
+
+def decode(raw: bytes, codings: str, limit: int = MAX_DOCUMENT) -> bytes:
+    body = _read(raw, codings, limit + 1)
+    if len(body) > limit:
+        raise too_large(limit)
     return body
 
 

@@ -15,6 +15,7 @@ class Kind(StrEnum):
     PAGE = "page"  # HTML or XML
     TEXT = "text"
     DATA = "data"  # JSON
+    DOCUMENT = "document"  # PDF, Word, PowerPoint, OpenDocument or EPUB
     PICTURE = "picture"  # any raster format; SVG is a page
 
 

@@ -10,6 +10,16 @@ PICTURE_START = re.compile(
     rb"|BM....\0\0\0\0|\0\0[\1\2]\0[\1-\x20]\0...\0|II[*+]\0|MM\0[*+]",
     re.DOTALL,
 )
+# A ZIP archive is known by the name of its first file, which follows 26 bytes of fields.
+DOCUMENT_START = re.compile(
+    rb"\s*%PDF-|PK\x03\x04.{26}(mimetype|\[Content_Types]|(_rels|docProps|customXml|word|ppt|OEBPS|Configurations2)/"
+    rb"|(content|styles|meta|settings)\.xml|META-INF/(container|manifest)\.xml)",
+    re.DOTALL,
+)
+DOCUMENTS = re.compile(
+    r"application/((x-)?pdf|epub\+zip|vnd\.oasis\.opendocument\.(text|presentation|graphics|spreadsheet)"
+    r"|vnd\.openxmlformats-officedocument\.(wordprocessingml|presentationml)\.\w+)"
+)
 MARKUP_START = re.compile(
     rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(!doctype\s+(html|svg)|!--|"
     rb"(html|head|body|script|iframe|h1|div|font|table|a|style|title|meta|b|br|p|svg)[\s>])",
@@ -48,6 +58,9 @@ def kind_of(content_type: str, start: bytes) -> Kind | None:
         return declared  # a browser shows it as a page whatever its first bytes are
     if is_picture(start):
         return Kind.PICTURE
+    is_shown_as_text = declared in (Kind.PAGE, Kind.TEXT, Kind.DATA) and _is_utf_8(start)
+    if DOCUMENT_START.match(start) and not is_shown_as_text:
+        return Kind.DOCUMENT
     if declared in (Kind.PAGE, Kind.TEXT):
         return None if declared is Kind.TEXT and _is_mislabelled_file(content_type, start) else declared
     if MARKUP_START.match(start.replace(b"\0", b"")) and "script" not in content_type:
@@ -70,8 +83,11 @@ def is_binary(start: bytes) -> bool:
 
 def _is_mislabelled_file(content_type: str, start: bytes) -> bool:
     """Servers call unknown files text/plain; browsers notice, and save them."""
-    is_text = b"\0" not in start and "\ufffd" not in start.decode(errors="replace")[:-1]
-    return is_binary(start) and not is_text and "utf-16" not in content_type.lower()
+    return is_binary(start) and not _is_utf_8(start) and "utf-16" not in content_type.lower()
+
+
+def _is_utf_8(start: bytes) -> bool:
+    return b"\0" not in start and "\ufffd" not in start.decode(errors="replace")[:-1]
 
 
 def _types(content_type: str) -> list[str]:
@@ -83,6 +99,8 @@ def _kind_of_type(name: str) -> Kind | None:
         return Kind.PAGE
     if DATA.fullmatch(name):
         return Kind.DATA
+    if DOCUMENTS.fullmatch(name):
+        return Kind.DOCUMENT
     if name.startswith("image/") and not UNSHOWN_PICTURES.fullmatch(name):
         return Kind.PICTURE
     if name.startswith("text/") and not MACHINE_TEXT.fullmatch(name):

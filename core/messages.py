@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from poesia.core.address import without_query
-from poesia.core.body import CODINGS, decode_start
+from poesia.core.body import CODINGS, MAX_FILE, decode_start
 from poesia.core.content import HEADERS_THAT_MATTER, Content, Kind
 from poesia.core.errors import Unreadable
 from poesia.core.media import SNIFF_SIZE, declared_kind, is_binary, is_picture, is_vague, kind_of
@@ -20,7 +20,7 @@ PAGE_DESTINATIONS = {"document", *FRAME_DESTINATIONS}
 UNREAD_DESTINATIONS = {"script", "style", "font", "video", "audio", "worker", "serviceworker"}
 UNDECODED_PICTURES = re.compile(r"image/(jxl|heic|heif)[^,]*, ?")
 STREAMS = re.compile(r"(text/event-stream|application/x-ndjson)\s*(;[^,]*)?", re.IGNORECASE)
-SIGNATURE_SIZE = 16
+SIGNATURE_SIZE, ZIP_SIGNATURE_SIZE = 16, 64
 BOUNDARY = re.compile(
     r"""multipart/x-mixed-replace\b.*?;\s*boundary\s*=\s*"?([^";,]{1,200})""", re.IGNORECASE
 )
@@ -127,6 +127,12 @@ class Reply:
         whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", self.headers.get("content-range", ""))
         return self.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2]))
 
+    @property
+    def whole_length(self) -> int | None:
+        """Of the file, if this is a range of it."""
+        total = self.headers.get("content-range", "").rpartition("/")[2]
+        return int(total) if self.status == 206 and total.isdecimal() and len(total) < 19 else self.length
+
     def changes_for(self, visit: Visit) -> HeaderChanges:
         changes: HeaderChanges = {}
         caching = self.headers.get("cache-control", "").lower()
@@ -142,7 +148,8 @@ class Reply:
         """Whether enough has arrived for `kind`. A slow download must not wait for more than it needs."""
         guessed = is_vague(self.media_type) or declared_kind(self.media_type)
         size = SNIFF_SIZE if guessed else SIGNATURE_SIZE
-        return len(decode_start(raw_start, self.codings, size)) == size
+        start = decode_start(raw_start, self.codings, max(size, ZIP_SIGNATURE_SIZE))
+        return len(start) >= (max(size, ZIP_SIGNATURE_SIZE) if start.startswith(b"PK") else size)
 
     def kind(self, raw_start: bytes) -> Kind | None:
         start = decode_start(raw_start, self.codings, SNIFF_SIZE)
@@ -151,7 +158,12 @@ class Reply:
             declared = declared_kind(self.media_type)
             return None if declared is Kind.TEXT and is_binary(start) else declared
         kind = kind_of(self.media_type, start)
-        if self.is_attachment and kind is not Kind.PICTURE and is_binary(start):
+        is_only_a_zip = (
+            kind is Kind.DOCUMENT and start.startswith(b"PK") and not declared_kind(self.media_type)
+        )
+        if is_only_a_zip and (self.whole_length or 0) > MAX_FILE:
+            return None  # software packages, such as NuGet's, begin as office files do
+        if self.is_attachment and kind not in (Kind.PICTURE, Kind.DOCUMENT) and is_binary(start):
             return Kind.PICTURE if kind and is_picture(start) else None  # an <img> shows it all the same
         if raw_start and not start and is_vague(self.media_type):
             return Kind.PAGE

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from poesia.core.body import MAX_DOCUMENT, decode, decoded, salvage, too_large
+from poesia.core.body import MAX_DOCUMENT, decode, decoded, salvage, size_limit, too_large
 from poesia.core.content import Content, Kind
 from poesia.core.errors import FilterFailure, TooLarge, Unreadable
 from poesia.core.media import SNIFF_SIZE, kind_of
@@ -108,22 +108,28 @@ class Inspection:
         self._kind = kind = await _kind_of(reply, body)
         if not kind or not admission.needs_reading(kind):
             return Delivery(changes, body.pieces())
-        if reply.is_fragment:
+        limit = size_limit(kind)
+        is_too_large = (reply.whole_length or 0) > limit
+        if reply.is_fragment and not (is_too_large and kind is Kind.DOCUMENT):
             self.verdict = Verdict.unjudged(Unreadable("only a part of it was sent"))
             raise FetchWhole(self.verdict, kind)
 
-        if (reply.length or 0) <= MAX_DOCUMENT:
+        if not is_too_large:
             await body.expect(reply.length or 0)
-            await body.hold(MAX_DOCUMENT + 1)
+            await body.hold(limit + 1)
         raw = body.take()
         try:
-            if not body.is_whole:
-                raise too_large()
+            if is_too_large or not body.is_whole:
+                raise too_large(limit)
             content, is_sound = await self._content(reply, kind, raw)
             body.count(len(raw) + len(content.body) * bool(reply.codings))
             await self._judge(content)
             if not is_sound:  # so that no client decodes more of it than was judged
                 return Delivery(changes | DECODED, body.pieces(content.body), False, HOLDING_PATIENCE)
+            if kind is Kind.DOCUMENT:
+                changes["accept-ranges"] = (
+                    None  # or a viewer would ask for ranges, and each costs the whole file
+                )
         except TooLarge:
             if kind is Kind.DATA and not admission.waives_size(reply, kind):
                 return await self._large_data(reply, self._decoded(reply, body.pieces(raw)))
@@ -136,7 +142,7 @@ class Inspection:
         body, is_sound = raw, True
         if reply.codings:
             try:
-                body = await self._gate.in_decoder(decode, raw, reply.codings)
+                body = await self._gate.in_decoder(decode, raw, reply.codings, size_limit(kind))
             except Unreadable:
                 body, is_sound = await self._gate.in_decoder(salvage, raw, reply.codings), False
         return reply.content(self._admission.visit.url, kind, body), is_sound

@@ -16,6 +16,7 @@ from pathlib import Path
 import msgspec
 
 from poesia.cache.opening import open_cache
+from poesia.core.content import Content, Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.memory import release_free_memory
 from poesia.core.report import Report, Status
@@ -39,6 +40,7 @@ from poesia.models.text.combiner import Combiner
 
 EXTRA_MEMORY = 2 * 2**30
 PARSING_MEMORY, PARSING_MEMORY_PER_BYTE = 160 * 2**20, 8
+PACKED_SECONDS, PACKED_MEMORY = 8, 384 * 2**20  # a PDF's or an office file's size says little of its text
 IDLE_SECONDS = 0.2
 LONGEST_QUOTE = 600
 CODE = ("core", "extract", "filters", "models")
@@ -91,7 +93,7 @@ class Worker:
     def _score(self, job: Score) -> Scored:
         plan, document, computed = job.plan, Document(job.content), []
         known = plan.cached(self._cache.fetch(plan.key))
-        with _parsing(len(job.content.body)):
+        with _parsing(job.content):
             _ = document.page
         for name in plan.light:
             self.filters[name].reveal(document)
@@ -124,11 +126,12 @@ class Worker:
 
 
 @contextlib.contextmanager
-def _parsing(size: int) -> Iterator[None]:
+def _parsing(content: Content) -> Iterator[None]:
     """A parser in C cannot be interrupted, so the timer's signal is left to end the process."""
-    signal.setitimer(signal.ITIMER_PROF, 1 + size / 2**20)
+    size, is_packed = len(content.body), content.kind is Kind.DOCUMENT
+    signal.setitimer(signal.ITIMER_PROF, (PACKED_SECONDS if is_packed else 1) + size / 2**20)
     try:
-        with _memory_limit(PARSING_MEMORY + PARSING_MEMORY_PER_BYTE * size):
+        with _memory_limit(PACKED_MEMORY if is_packed else PARSING_MEMORY + PARSING_MEMORY_PER_BYTE * size):
             yield
     except MemoryError as error:
         raise TooLarge("it takes too much memory to read") from error

@@ -8,6 +8,7 @@ from w3lib.encoding import html_to_unicode, read_bom
 
 from poesia.core.content import Content, Kind
 from poesia.extract import html, json, text, xml
+from poesia.extract.documents.reading import read_document
 from poesia.extract.edits import Edits
 from poesia.extract.page import Page
 from poesia.extract.segments import Locate, Notice, rewrite
@@ -44,6 +45,7 @@ FORMATS = (  # the first that fits
     Format(Kind.DATA, "text/x-component", _react, _by(json.react_segments)),
     Format(Kind.DATA, "", _textual(json.read), _by(json.segments)),
     Format(Kind.TEXT, "", _textual(text.read), _by(text.segments)),
+    Format(Kind.DOCUMENT, "", read_document),
 )
 
 

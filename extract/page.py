@@ -16,6 +16,7 @@ class Page:
     frames: list[str] = field(default_factory=list)
     redirects: list[str] = field(default_factory=list)  # where its scripts send the browser
     scripts: list[str] = field(default_factory=list)  # inline ones
+    pictures: list[bytes] = field(default_factory=list)  # files from inside a PDF or an office file
     data_start: int | None = None  # where the text goes on with what only the scripts' data holds
 
     def add_text(self, blocks: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from poesia.core.report import Report, Status
 from poesia.core.settings import Settings
 from poesia.filters.document import Document
 
-READABLE = frozenset({Kind.PAGE, Kind.TEXT, Kind.DATA})
+READABLE = frozenset({Kind.PAGE, Kind.TEXT, Kind.DATA, Kind.DOCUMENT})
 
 
 class Stage(Enum):

@@ -13,7 +13,7 @@ from poesia.extract.picture_views import views_of
 from poesia.filters.document import Document
 from poesia.models.pictures import Pixels
 
-WITH_PICTURES = frozenset({Kind.PICTURE, Kind.PAGE, Kind.DATA})
+WITH_PICTURES = frozenset({Kind.PICTURE, Kind.PAGE, Kind.DATA, Kind.DOCUMENT})
 MOST_KEPT = 8 * 2**20  # bytes of pixels that the next filter need not decode again
 # Files that some browser may show even though Pillow refused them.
 MAY_BE_SHOWN = re.compile(
@@ -49,7 +49,7 @@ def _decoded(document: Document) -> Iterator[list[Pixels]]:
     # An <img> shows a picture even if its server calls it a page.
     body = document.content.body
     itself = [body] if not embedded or is_picture(body) else []
-    for file in filter(None, chain(itself, embedded_files(document.page.source))):
+    for file in filter(None, chain(itself, document.page.pictures, embedded_files(document.page.source))):
         try:
             if views := list(views_of(decode_frames(file, budget))):
                 yield views

@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 from poesia.channels.icap.exchange import Exchange
 from poesia.channels.icap.heads import Head
 from poesia.core.body import decode_start, decoded
+from poesia.core.content import Kind
 from poesia.core.media import is_vague
 from poesia.core.messages import DECODED, HeaderChanges, Reply
 from poesia.engine.inspection import Delivery
@@ -22,6 +23,7 @@ HEAD_AFTER = 60 * 1024
 STALL_SECONDS = 1
 BETWEEN_STALLS = 128 * 1024  # the least that fills the sockets; a pause that comes sooner is the site's own
 MOST_BYTES_AHEAD = len("<!doctype html>")
+DOCUMENT_BYTES_AHEAD = 120  # a larger file stalls more often, and so little of one shows nothing
 # The head must suit the page and its block page alike.
 SUITS_EITHER: HeaderChanges = DECODED | {"expires": None, "cache-control": "no-store"}
 
@@ -78,7 +80,12 @@ class EarlyAnswer:
 
     def _end_stall(self) -> None:
         sent, is_stall = len(self._ahead), self._received >= self._received_at_last_stall + BETWEEN_STALLS
-        if self._is_holding and is_stall and sent < MOST_BYTES_AHEAD:
+        is_document = self._reply.kind(self._start) is Kind.DOCUMENT
+        if (
+            self._is_holding
+            and is_stall
+            and sent < (DOCUMENT_BYTES_AHEAD if is_document else MOST_BYTES_AHEAD)
+        ):
             self._received_at_last_stall = self._received
             self._ahead = decode_start(self._start, self._reply.codings, sent + 1) or self._ahead
             self._exchange.write(self._ahead[sent:])

@@ -1,12 +1,15 @@
 """REQMOD: rules and addresses before the site is contacted, SafeSearch, and the gateway's own pages."""
 
+import mimetypes
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
 from poesia.channels.icap.exchange import Exchange
 from poesia.channels.icap.heads import Head
-from poesia.core.address import host_of
-from poesia.core.messages import Visit
+from poesia.core.address import host_of, without_query
+from poesia.core.content import Kind
+from poesia.core.media import declared_kind
+from poesia.core.messages import HeaderChanges, Visit
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.engine.inspection import Inspection, Refused
@@ -34,7 +37,7 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder
                 await exchange.pass_on(_onward_tunnel(head, admission, gate))
             else:
                 head = head if url == visit.url else _aimed_at(head, quote(url, LEFT_AS_WRITTEN))
-                await exchange.pass_on(head.changed(changes), body)
+                await exchange.pass_on(head.changed(changes | _whole_document(admission)), body)
     elif method == "CONNECT":
         await exchange.pass_on(exchange.message)
     else:
@@ -42,6 +45,13 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder
         while len(form) <= LARGEST_FORM and (piece := await exchange.read()):
             form += piece
         await exchange.replace(await responder.serve(app, visit, form))
+
+
+def _whole_document(admission: Admission) -> HeaderChanges:
+    """A range cannot be judged, and Squid cannot be made to ask again once one has come."""
+    guess, _ = mimetypes.guess_type(without_query(admission.visit.url))
+    is_read = declared_kind(guess or "") is Kind.DOCUMENT and admission.needs_reading(Kind.DOCUMENT)
+    return {"range": None, "if-range": None} if is_read else {}
 
 
 def _onward_tunnel(head: Head, admission: Admission, gate: Gate) -> Head:

@@ -55,7 +55,7 @@ def _read(letters: list[Letter]) -> ParsedMail:
     )
     authors, first = len(links), letters[0]
     for content in contents:
-        if content.kind is not Kind.PICTURE:
+        if content.kind not in (Kind.PICTURE, Kind.DOCUMENT):
             source = replace_entities(content.body.decode(errors="replace"))
             _add_links(links, STANDARDS_NAME.sub(" ", source))
     is_advertisement = len(links) > authors and not (first.is_reply or first.is_from_list)
@@ -68,11 +68,11 @@ def _contents(letter: Letter) -> Iterator[Content]:
     for leaf in letter.leaves:
         is_body = leaf.media_type.startswith(BODY_TYPES)
         kind = kind_of(leaf.media_type, leaf.body[:SNIFF_SIZE])
-        if (kind or is_body) and len(leaf.body) > MAX_DOCUMENT:
+        if (is_body or kind not in (None, Kind.DOCUMENT)) and len(leaf.body) > MAX_DOCUMENT:
             raise too_large()
         if is_body:  # a mail program shows it as text, whatever its first bytes look like
             yield _as_page(heading, leaf)
-        if kind and (not is_body or is_picture(leaf.body)):
+        if kind and (not is_body or is_picture(leaf.body) or kind is Kind.DOCUMENT):
             yield Content(kind, "", leaf.media_type, leaf.body)
     if heading:
         yield Content(Kind.TEXT, "", "text/plain; charset=utf-8", heading.encode(errors="replace"))
