@@ -1,14 +1,18 @@
 """`poesia allow` and `poesia deny`."""
 
 import time
+from dataclasses import replace
 
 import click
 
 from poesia.cli.common import named_group, named_pupil, shell_author
 from poesia.cli.options import with_settings
-from poesia.core.address import without_query
+from poesia.core.address import is_ip, without_query
 from poesia.core.rule import Action, Rule, duration, site_and_page
+from poesia.core.school import School
 from poesia.core.settings import Settings
+from poesia.decision.overlaps import ended_by, exceptions_to, overruled_by
+from poesia.decision.rules import NO_GROUP
 from poesia.store.database import Database
 from poesia.store.decisions import log_decision
 from poesia.store.people import columns_for
@@ -42,9 +46,11 @@ FOR = click.option(
 @with_settings("data_dir", "database_url")
 def allow(settings: Settings, site: str, client: str, group: str, length: str, trust: bool) -> None:
     """Allow a site (example.org) or one page (https://example.org/page)."""
-    rule = _add(settings, Action.ALLOW, site, client, group, length, trust)
+    rule = _add(
+        settings, Rule(Action.ALLOW, *site_and_page(site), group=group, trusted=trust), client, length
+    )
     if not rule.page and not trust:
-        click.echo("Near-certain pornography there stays blocked; --trust lifts that too.")
+        click.echo("Near-certain pornography and other harm there stay blocked; --trust lifts that too.")
 
 
 @click.command()
@@ -52,43 +58,43 @@ def allow(settings: Settings, site: str, client: str, group: str, length: str, t
 @CLIENT
 @GROUP
 @FOR
+@click.option("--keep-permissions", is_flag=True, help="Leave earlier, narrower permissions in force.")
 @with_settings("data_dir", "database_url")
-def deny(settings: Settings, site: str, client: str, group: str, length: str) -> None:
+def deny(settings: Settings, site: str, client: str, group: str, length: str, keep_permissions: bool) -> None:
     """Deny a site (example.org) or one page (https://example.org/page)."""
-    _add(settings, Action.BLOCK, site, client, group, length, trusted=False)
+    _add(
+        settings,
+        Rule(Action.BLOCK, *site_and_page(site), group=group, overrides=not keep_permissions),
+        client,
+        length,
+    )
 
 
-def _add(
-    settings: Settings,
-    action: Action,
-    target: str,
-    client: str,
-    group: str,
-    length: str,
-    trusted: bool,
-) -> Rule:
-    site, page = site_and_page(target)
-    seconds = length and duration(length)
-    done = "Allowed" if action is Action.ALLOW else "Denied"
+def _add(settings: Settings, rule: Rule, client: str, length: str) -> Rule:
+    expires = time.time() + duration(length) if length else None
+    done = "Allowed" if rule.allows else "Denied"
     with Database.open(settings).write() as connection:
         school = read_school(connection)
-        named_group(group, school.groups)
+        named_group(rule.group, school.groups)
         who = named_pupil(client, school)
-        expires = time.time() + seconds if seconds else None
-        author = shell_author()
-        rule = Rule(
-            action,
-            site,
-            page,
-            group=group,
-            author=author,
-            expires=expires,
-            trusted=trusted,
-            **columns_for(who),
-        )
-        add_rule(connection, rule)
-        log_decision(connection, author, done, site + without_query(page), who, group)
-    what = f"the page {site}{page}" if page else f"the site {site}"
-    whom = " in ".join(filter(None, (client, group))) or "everyone"
-    click.echo(f"{done} {what} for {whom}{f', for {length}' if length else ''}.")
+        rule = add_rule(connection, replace(rule, author=shell_author(), expires=expires, **columns_for(who)))
+        log_decision(connection, shell_author(), done, rule.site + without_query(rule.page), who, rule.group)
+        school = read_school(connection)
+    said = f"{_described(rule, school)}{f', for {length}' if length else ''}"
+    if winner := overruled_by(rule, school, time.time()):
+        click.echo(f"Saved, but overruled: {_described(winner, school)} ({winner.author}).")
+        return rule
+    click.echo(f"{said}.")
+    for heading, others in (("This ends", ended_by), ("This still wins", exceptions_to)):
+        for other in others([rule], school, time.time()):
+            click.echo(f"{heading}: {_described(other, school)} ({other.author}).")
+    if isinstance(who, str) and who and not is_ip(who):
+        click.echo(f"No listed pupil has that name or sign-in. The rule holds for whoever signs in as {who}.")
     return rule
+
+
+def _described(rule: Rule, school: School) -> str:
+    what = f"the page {rule.site}{rule.page}" if rule.page else f"the site {rule.site}"
+    pupil = school.people[rule.person].label if rule.person else rule.client
+    whom = " in ".join(filter(None, (pupil, "no group" if rule.group == NO_GROUP else rule.group)))
+    return f"{'Allowed' if rule.allows else 'Denied'} {what} for {whom or 'everyone'}"

@@ -3,7 +3,7 @@
 import re
 import time
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from poesia.core.address import host_of, page_of
@@ -36,6 +36,11 @@ class Schedule:
             (day - 1) % 7 in self.days and minute < self.end
         )
 
+    def next_start(self, moment: datetime) -> datetime:
+        today = moment.replace(hour=self.start // 60, minute=self.start % 60, second=0, microsecond=0)
+        starts = (today + timedelta(days) for days in range(8))
+        return next(start for start in starts if start > moment and start.weekday() in self.days)
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -55,7 +60,7 @@ class Rule:
     batch: str = ""  # shared by the rules that were made together, and are removed together
     in_lesson: bool = False  # made by "only these sites"
     overrides: bool = False  # a denial that sets aside the unlocked permissions given before it
-    entry: str = ""  # of an allowed site: the page that was asked for
+    entry: str = ""  # of a yes to a request: the page that was asked for
 
     @property
     def who(self) -> Who:
@@ -66,6 +71,23 @@ class Rule:
     def starts_lesson(self) -> bool:
         """The denial behind "only these sites"."""
         return self.site == EVERY_SITE and self.action is Action.BLOCK and self.expires is not None
+
+    @property
+    def is_lessons_site(self) -> bool:
+        """It opens a place that is denied, and lifts no filter."""
+        return self.in_lesson and self.allows
+
+    @property
+    def allows(self) -> bool:
+        return self.action is Action.ALLOW
+
+    @property
+    def url(self) -> str:
+        """An address that it covers. No site has the name that stands for every site."""
+        host = (
+            "any.invalid" if self.site == EVERY_SITE else f"[{self.site}]" if ":" in self.site else self.site
+        )
+        return f"https://{host}{self.page or '/'}"
 
     def in_force(self, now: datetime) -> bool:
         if self.expires is not None and now.timestamp() >= self.expires:

@@ -111,6 +111,11 @@ class School:
         return {client.partition("@")[2] for client in self.members if "@" in client}
 
     @cached_property
+    def permissions(self) -> Mapping[int | None, Rule]:
+        """The rules that allow, by id."""
+        return {rule.id: rule for rule in self.rules if rule.allows}
+
+    @cached_property
     def rules_by_site(self) -> Mapping[str, list[Rule]]:
         index = defaultdict(list)
         for rule in self.rules:

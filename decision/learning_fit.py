@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poesia.core.categories import CATEGORIES
-from poesia.core.learning import VECTOR_SIZE, Correction, Subject, likeness
+from poesia.core.learning import VECTOR_SIZE, WORDING_SIZE, Correction, Subject, likeness
 from poesia.decision.learning import is_open_to_learning
 
 FEWEST_ANSWERS = 5  # so four careless ones make no subject, and vouch for no score
 ALIKE = 0.02  # the mean likeness at which two sets of pages are one subject
+ALIKE_IN_MEANING = 0.1  # the same by meaning alone, in which unrelated pages of one style reach 0.07
+FEW = 10  # pages, whose likeness may be chance
 LEAST_REACH = 0.11  # unrelated pages seldom come so near
 REACH = 0.5  # of a typical member's likeness, so that a narrow subject stays narrow
 RIGHT_OUTWEIGHS = 5  # answers of "wrong": a miss costs more than a wrong block
@@ -30,7 +32,7 @@ def learn(corrections: Sequence[Correction]) -> list[Subject]:
     subjects = [
         _subject([wrong[number] for number in members], vectors[members], right)
         for members in _clusters(vectors)
-        if len(members) >= FEWEST_ANSWERS
+        if len(members) >= FEWEST_ANSWERS and _is_one_subject(vectors[members])
     ]
     return sorted((each for each in subjects if each.ceilings), key=lambda each: -each.answers)
 
@@ -40,6 +42,18 @@ def _clusters(vectors: NDArray[np.float64]) -> list[NDArray[np.intp]]:
 
     labels = fclusterdata(vectors, 1 - ALIKE, "distance", "cosine", method="average")
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
+
+
+def _is_one_subject(vectors: NDArray[np.float64]) -> bool:
+    """Not if all that the pages share is one word, such as "part" in their titles, or a few share nothing."""
+    count = len(vectors)
+    # What each position adds to the mean likeness of two of the pages.
+    shared = (vectors.sum(axis=0) ** 2 - (vectors**2).sum(axis=0)) / (count * (count - 1))
+    one_word = shared[:WORDING_SIZE].max()
+    other_words, meaning = shared[:WORDING_SIZE].sum() - one_word, shared[WORDING_SIZE:].sum()
+    return bool(
+        meaning >= ALIKE_IN_MEANING or other_words >= (ALIKE if count < FEW else min(ALIKE, one_word))
+    )
 
 
 def _subject(members: list[Correction], vectors: NDArray[np.float64], right: list[Correction]) -> Subject:

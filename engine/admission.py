@@ -9,6 +9,7 @@ from poesia.core.policy import Policy
 from poesia.core.rule import Rule
 from poesia.core.school import Group
 from poesia.core.verdict import Verdict
+from poesia.engine.loans import Loan
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Admission:
     filters: Collection[str] | None  # the filters to run; None for all
     is_inherited: bool = False  # its rule is that of the page it claims to be a part of
     in_adult_mode: bool = False
+    lends: Loan | None = None  # to its parts and frames, if it is a page that a rule opens
+    leads_on: bool = False  # it lends to where it redirects, too
 
     @property
     def permission(self) -> Rule | None:

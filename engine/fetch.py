@@ -25,6 +25,13 @@ BROWSER_HEADERS = {"accept": "text/html,*/*;q=0.8", "accept-encoding": "gzip, br
 class Visited(NamedTuple):
     url: str  # the last one, after redirects
     verdict: Verdict
+    status: int = 0  # if the site was asked
+
+
+class NoPage(PoesiaError):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"it answers with status {status}")
+        self.status = status
 
 
 async def judge_url(
@@ -38,12 +45,13 @@ async def judge_url(
         inspection = Inspection(gate, admission, explain=True)
         async with _opened(gate, admission) as (reply, read):
             if reply.status in REDIRECTS and "location" in reply.headers:
+                gate.note_redirect(admission, reply)
                 url = _redirected(url, reply.headers["location"])
                 continue
             verdict = await inspection.verdict_on(reply, read)
         if reply.status >= 300 and verdict is admission.verdict:
-            raise PoesiaError(f"it answers with status {reply.status}")
-        return Visited(url, verdict)
+            raise NoPage(reply.status)
+        return Visited(url, verdict, reply.status)
     raise PoesiaError(f"it redirects more than {MOST_REDIRECTS} times")
 
 

@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from poesia.core.address import host_of, sites_with_www
+from poesia.core.body import decode_start
 from poesia.core.content import Content, Kind
 from poesia.core.errors import Unreadable
 from poesia.core.memory import map_large_blocks
-from poesia.core.messages import HeaderChanges, Visit
+from poesia.core.messages import HeaderChanges, Reply, Visit
 from poesia.core.mirrors import behind_mirror, is_ambiguous
 from poesia.core.rule import Action
 from poesia.core.school import Client, Group
@@ -27,7 +28,8 @@ from poesia.engine.admission import Admission
 from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.engine import Engine
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
-from poesia.engine.permissions import ruling
+from poesia.engine.loans import MARKUP_READ, Loans, Note, named_in, spelt
+from poesia.engine.permissions import Permissions, Ruling
 from poesia.engine.typed import judge_typed
 from poesia.filters.search.engines import SearchEngines
 from poesia.filters.search.typed import TypedKind, TypedRules
@@ -63,22 +65,44 @@ class Gate:
         Only a new visit changes which page counts as open: a second look at an old one must not."""
         group = group or self.group_of(visit.client)
         policy = policy_for(group, self.engine.settings, self.school.current)
-        own, inherited = ruling(visit, group, self.school.current, self.engine.cache, is_new)
+        permissions = Permissions(visit, group, self.school.current, self.engine.cache)
+        ruling = permissions.ruling(is_new)
         if is_ambiguous(visit.url):
-            verdict, inherited = Verdict.unjudged(Unreadable("it names more than one address to show")), None
-        elif rule := inherited or own:
+            verdict, ruling = Verdict.unjudged(Unreadable("it names more than one address to show")), Ruling()
+        elif (rule := ruling.rule) and (ruling.lifts_filter or not rule.allows):
             policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
+            if ruling.loan and rule.site not in sites_with_www(host_of(behind_mirror(visit.url))):
+                # An allowed page's advertisers are not vouched for.
+                only_dangers = replace(policy, blocks_listed=is_dangerous)
+                by_address = self.engine.judge_address(visit.url, only_dangers, filters)
+                verdict = verdict if by_address.allowed else by_address
         else:
             verdict = self.engine.judge_address(visit.url, policy, filters)
-        if inherited and inherited.site not in sites_with_www(host_of(behind_mirror(visit.url))):
-            # An allowed page's advertisers are not vouched for.
-            by_address = self.engine.judge_address(
-                visit.url, replace(policy, blocks_listed=is_dangerous), filters
-            )
-            verdict = verdict if by_address.allowed else by_address
+        is_lender = ruling.rule and verdict.allowed and not (ruling.is_part or visit.is_page_part)
         return Admission(
-            visit, group, policy, verdict, filters, bool(inherited), self.in_adult_mode(visit.client)
+            visit,
+            group,
+            policy,
+            verdict,
+            filters,
+            is_inherited=ruling.is_part,
+            in_adult_mode=self.in_adult_mode(visit.client),
+            lends=ruling.lends if is_lender else None,
+            leads_on=bool(is_lender) and permissions.leads_on(ruling),
         )
+
+    def note_redirect(self, admission: Admission, reply: Reply) -> None:
+        """Lends a page's permission to the address that it redirects to."""
+        if admission.lends and admission.leads_on and 300 < reply.status < 309:
+            target = spelt(reply.headers.get("location", ""), admission.visit.url)
+            Loans(self.engine.cache, admission.visit.client).set(Note.REDIRECT, target, admission.lends)
+
+    async def note_parts(self, admission: Admission, reply: Reply, start: bytes) -> None:
+        """Lends a page's permission to the parts and frames that the start of its markup names."""
+        assert admission.lends
+        markup = await self.in_decoder(decode_start, start, reply.codings, MARKUP_READ)
+        named = await self.in_decoder(named_in, markup.decode(errors="replace"), admission.visit.url)
+        Loans(self.engine.cache, admission.visit.client).set_named(named, admission.lends)
 
     async def admit(
         self, visit: Visit, filters: Collection[str] | None = None, group: Group | None = None

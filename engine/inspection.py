@@ -19,6 +19,7 @@ from poesia.core.verdict import Ground, Verdict
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.engine.held_body import HeldBody, Read, reader
+from poesia.engine.loans import MARKUP_PATIENCE, MARKUP_READ
 from poesia.engine.parts import Part, data_parts, replacing_parts
 from poesia.engine.typed import judge_body, rule_for_body
 
@@ -81,6 +82,7 @@ class Inspection:
 
     def header_changes(self, reply: Reply) -> HeaderChanges:
         """What every reply needs, with a body or without."""
+        self._gate.note_redirect(self._admission, reply)
         return reply.changes_for(self._admission.visit) | self._admission.reply_changes()
 
     async def reply(self, reply: Reply, read: Read) -> Delivery:
@@ -98,6 +100,9 @@ class Inspection:
 
     async def _inspect(self, reply: Reply, body: HeldBody) -> Delivery:
         admission, changes = self._admission, self.header_changes(reply)
+        if admission.lends and "html" in reply.media_type.lower():
+            await body.hold(MARKUP_READ, None if admission.needs_reading(Kind.PAGE) else MARKUP_PATIENCE)
+            await self._gate.note_parts(admission, reply, bytes(body.held))
         # An <img> shows a picture whatever type it claims.
         if not admission.needs_reading(Kind.PAGE) or (
             reply.is_event_stream and not admission.visit.wants_picture

@@ -23,7 +23,7 @@ SAME_PAGE = 0.7  # the least likeness of two readings of a page, whose dates and
 corrections = sa.Table(
     "corrections",
     metadata,
-    sa.Column("page", sa.Text, primary_key=True),  # starts with a digest of its address
+    sa.Column("page", sa.Text, primary_key=True),  # a digest of its address, its answer's batch, a number
     sa.Column("time", sa.Double, nullable=False, index=True),
     sa.Column("teacher", sa.Text, nullable=False),
     sa.Column("site", sa.Text, nullable=False),
@@ -53,7 +53,9 @@ class Learning(NamedTuple):
     subjects: list[Subject]
 
 
-def record_judgement(connection: sa.Connection, block: Block, was_right: bool, teacher: str) -> None:
+def record_judgement(
+    connection: sa.Connection, block: Block, was_right: bool, teacher: str, batch: str = ""
+) -> None:
     """A page counts once, by its latest answer, however many pupils asked for it."""
     if block.verdict.ground is not Ground.CONTENT or not (vector := vector_of(block.verdict.reports)):
         return
@@ -64,12 +66,14 @@ def record_judgement(connection: sa.Connection, block: Block, was_right: bool, t
     ).all():
         if likeness(vector, earlier.vector) >= SAME_PAGE:
             discard_correction(connection, earlier.page)
-    page = address + secrets.token_hex(8)
+    page = address + batch + secrets.token_hex(8)
     correction = Correction(
         vector, before_learning(block.verdict), block.verdict.category, was_right, host_of(block.address)
     )
     connection.execute(
-        corrections.insert().values(page=page, time=time.time(), teacher=teacher, **correction._asdict())
+        corrections.insert().values(
+            page=page, time=time.time(), teacher=teacher, reference=block.reference, **correction._asdict()
+        )
     )
 
 
@@ -78,6 +82,10 @@ def discard_correction(connection: sa.Connection, page: str) -> str | None:
     return connection.execute(
         corrections.delete().filter_by(page=page).returning(corrections.c.site)
     ).scalar()
+
+
+def discard_corrections_of(connection: sa.Connection, batch: str) -> None:
+    connection.execute(corrections.delete().where(sa.func.substr(corrections.c.page, 65, 16) == batch))
 
 
 def latest_corrections(connection: sa.Connection) -> Sequence[sa.Row[*tuple[Any, ...]]]:

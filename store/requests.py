@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import sqlalchemy as sa
@@ -16,6 +16,7 @@ from poesia.store.schema import requests
 MOST_REQUESTS = 10
 IN_SECONDS = 15 * 60
 LONGEST_REASON = 300
+MOST_REASONS = 3
 
 
 class TooManyRequests(PoesiaError):
@@ -49,12 +50,12 @@ class Request:
 
 
 def ask(connection: sa.Connection, block: Block, address: str, reason: str) -> Request:
-    """Asking twice for one page is one request, unless other teachers must now answer it."""
+    """Asking twice for one page is one request with both reasons, unless other teachers must now answer."""
     own, now = is_about(requests, block.who), time.time()
     same = (requests.c.address == address) & (requests.c.group == block.group)
     waiting = same & (requests.c.status == RequestStatus.WAITING)
     if earlier := _select(connection, own & (waiting | (requests.c.reference == block.reference))):
-        return earlier[0]
+        return _with_reason(connection, earlier[0], reason[:LONGEST_REASON])
     if len(_select(connection, own & requests.c.time.between(now - IN_SECONDS, now))) >= MOST_REQUESTS:
         raise TooManyRequests
     connection.execute(
@@ -90,14 +91,38 @@ def last_refusal(connection: sa.Connection, asked: Request) -> Request | None:
     return next(reversed(_select(connection, same & (requests.c.status == RequestStatus.REFUSED))), None)
 
 
+def latest_request(connection: sa.Connection, who: Who, group: str, address: str) -> Request | None:
+    same = (requests.c.address == address) & (requests.c.group == group)
+    return next(reversed(_select(connection, is_about(requests, who) & same)), None)
+
+
+def answered_in(connection: sa.Connection, batch: str) -> list[Request]:
+    return _select(connection, requests.c.batch == batch) if batch else []
+
+
 def answer(
-    connection: sa.Connection, request: Request, status: RequestStatus, teacher: str, note: str = ""
+    connection: sa.Connection,
+    request: Request,
+    status: RequestStatus,
+    teacher: str,
+    note: str = "",
+    batch: str = "",
 ) -> None:
     connection.execute(
         requests.update()
         .where(requests.c.id == request.id)
-        .values(status=status, answered_by=teacher, answer=note)
+        .values(status=status, answered_by=teacher, answer=note, batch=batch)
     )
+
+
+def _with_reason(connection: sa.Connection, asked: Request, reason: str) -> Request:
+    """One a line: the first, and the latest others."""
+    reasons = asked.reason.splitlines()
+    if not reason or reason in reasons or asked.status != RequestStatus.WAITING:
+        return asked
+    asked = replace(asked, reason="\n".join([*reasons[:1], *[*reasons[1:], reason][1 - MOST_REASONS :]]))
+    connection.execute(requests.update().filter_by(id=asked.id).values(reason=asked.reason))
+    return asked
 
 
 def _select(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Request]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import jinja2
-from flask import Flask, Response, g, render_template
+from flask import Flask, Response, g, render_template, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
@@ -20,13 +20,14 @@ from poesia.core.networks import client_allowed, ip
 from poesia.store.database import StoreUnavailable
 from poesia.webadmin import monitoring, staff
 from poesia.webadmin.alerts import alerts
+from poesia.webadmin.forms import LARGEST_FORM as LARGEST_FORM
 from poesia.webadmin.i18n import load_catalogues
 from poesia.webadmin.pupil import ask, check, setup
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.rendering import LOADER, prepare, safety_headers
+from poesia.webadmin.resending import guard_against_resending
 from poesia.webadmin.services import Services, current_client
 
-LARGEST_FORM = 4 * 2**20
 ADMIN_PAGES = (
     *("sign_in", "queue", "answers", "sites", "lesson", "why", "blocks", "adults", "quarantine"),
     *("groups", "strictness", "pupils", "accounts", "decisions", "lists", "decryption", "learning"),
@@ -67,6 +68,7 @@ def staff_app(services: Services, import_name: str) -> Flask:
         WTF_CSRF_SSL_STRICT=False,  # managed browsers may send no Referer; the token is the proof
     )
     CSRFProtect(app)
+    guard_against_resending(app)
     app.before_request(staff.guard)
     app.add_template_global(alerts)
     app.register_error_handler(CSRFError, lambda _: notice("stale-form"))
@@ -113,7 +115,7 @@ def _app(services: Services, import_name: str) -> Flask:
 
     @app.after_request
     def protect(response: Response) -> Response:
-        response.headers.update(safety_headers(g.nonce))
+        response.headers.update(safety_headers(g.nonce, may_be_framed=request.blueprint == ask.pages.name))
         return response
 
     return app

@@ -4,7 +4,7 @@ import functools
 import unicodedata
 from collections.abc import Callable, Collection
 
-from flask import abort, flash, g, redirect, request
+from flask import abort, flash, g, redirect, request, session
 from flask.typing import ResponseReturnValue
 
 from poesia.core.errors import PoesiaError
@@ -15,8 +15,9 @@ from poesia.webadmin.services import current_school
 
 type View = Callable[..., ResponseReturnValue]
 
+LARGEST_FORM = 4 * 2**20
 LONGEST_LABEL = 100
-LONGEST_MESSAGE = 500  # messages travel in the session's cookie
+LONGEST_MESSAGE = 1200  # messages travel in the session's cookie
 
 
 def on_error(show: Callable[..., str]) -> Callable[[View], View]:
@@ -36,9 +37,13 @@ def on_error(show: Callable[..., str]) -> Callable[[View], View]:
     return decorate
 
 
-def done(message: str, then: str) -> ResponseReturnValue:
+def done(message: str, then: str, undo: str = "", may_keep: bool = False) -> ResponseReturnValue:
+    """`undo` is the batch that the message's button takes back. With `may_keep`, another button keeps the
+    permissions that the batch has ended."""
     current_school()  # so that what is reported as done is in force
     flash(shortened(message, LONGEST_MESSAGE))
+    if undo:
+        session["undo"] = {"batch": undo, "may_keep": may_keep}
     return redirect(then, 303)
 
 

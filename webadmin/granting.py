@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
+from flask import g
 
 from poesia.core.address import without_query
 from poesia.core.errors import PoesiaError
-from poesia.core.people import Who
-from poesia.core.rule import Action, Rule
-from poesia.core.school import Group, School
-from poesia.decision.rules import NO_GROUP, for_page, rules_on_site, strongest
-from poesia.store.rules import add_rules
+from poesia.core.rule import Rule
+from poesia.core.school import School
+from poesia.decision.overlaps import rules_at
+from poesia.decision.rules import NO_GROUP, group_of_pupil, strongest
+from poesia.store.rules import add_rules, remove_rules
 from poesia.webadmin.forms import chosen
 from poesia.webadmin.i18n import N_, _
-from poesia.webadmin.picking import group_of_pupil
 from poesia.webadmin.staff import record
 
 MINUTES = {"lesson": 60, "half-hour": 30, "two-hours": 120, "three-hours": 180}
@@ -35,11 +35,6 @@ def whole_site(host: str) -> str:
     return host.removeprefix("www.") if host.count(".") > 1 else host
 
 
-def holding_rule(school: School, url: str, who: Who, group: str) -> Rule | None:
-    on_site = rules_on_site(url, school.client_for(who), Group(group), school, time.time())
-    return strongest(for_page(on_site, url))
-
-
 def group_of_rule(rule: Rule, school: School) -> str | None:
     """Whose teachers may change it. None for a rule that is everyone's."""
     if rule.group == NO_GROUP:
@@ -47,10 +42,15 @@ def group_of_rule(rule: Rule, school: School) -> str | None:
     return rule.group or (group_of_pupil(rule.who, school) if rule.who else None)
 
 
+def may_change(rule: Rule, school: School) -> bool:
+    group = group_of_rule(rule, school)
+    is_theirs = not rule.locked and group is not None and g.account.may_act_on(group)
+    return bool(g.account.is_administrator or is_theirs)
+
+
 def require_unlocked(school: School, rule: Rule) -> None:
     """A locked rule with a schedule leaves the other hours to teachers."""
-    url = f"//[{rule.site}]{rule.page}" if ":" in rule.site else f"//{rule.site}{rule.page}"
-    lock = holding_rule(school, url, rule.who, group_of_rule(rule, school) or "")
+    lock = strongest(rules_at(rule, school, time.time()))
     if lock and lock.locked and not lock.schedule and lock.action is not rule.action and not rule.locked:
         raise locked_error(rule.site)
 
@@ -61,11 +61,18 @@ def locked_error(site: str) -> PoesiaError:
     )
 
 
-def grant(connection: sa.Connection, rules: Sequence[Rule]) -> None:
-    add_rules(connection, rules)
+def grant(connection: sa.Connection, rules: Sequence[Rule]) -> list[Rule]:
+    """Gives them as they are stored."""
     for rule in rules:
         allowed = N_("Trusted completely") if rule.trusted else N_("Allowed")
-        record_rule(connection, allowed if rule.action is Action.ALLOW else N_("Denied"), rule)
+        record_rule(connection, allowed if rule.allows else N_("Denied"), rule)
+    return add_rules(connection, rules)
+
+
+def take_back(connection: sa.Connection, rules: Sequence[Rule]) -> None:
+    remove_rules(connection, rules)
+    for rule in rules:
+        record_rule(connection, N_("Removed a rule"), rule)
 
 
 def record_rule(connection: sa.Connection, action: str, rule: Rule) -> None:

@@ -18,10 +18,10 @@ def can_be_corrected(verdict: Verdict) -> bool:
     return verdict.ground is Ground.CONTENT
 
 
-def judge(connection: sa.Connection, block: Block) -> None:
+def judge(connection: sa.Connection, block: Block, batch: str = "") -> None:
     """By the form's `judgement`. A mere exception says neither, and teaches nothing."""
     if (judgement := chosen("judgement", ("", "wrong", "right"))) and can_be_corrected(block.verdict):
-        record_judgement(connection, block, judgement == "right", g.account.name)
+        record_judgement(connection, block, judgement == "right", g.account.name, batch)
         action = N_("The filter was right") if judgement == "right" else N_("The filter was wrong")
         record(connection, action, without_query(block.address), block.who, block.group)
         if not vector_of(block.verdict.reports):

@@ -8,7 +8,7 @@ from poesia.core.address import is_ip
 from poesia.core.errors import PoesiaError
 from poesia.core.people import Person, Who, folded
 from poesia.core.school import Client, School
-from poesia.decision.rules import group_of
+from poesia.decision.rules import group_of_pupil
 from poesia.store.blocks import search_blocks
 from poesia.webadmin.forms import client_from, shortened, typed
 from poesia.webadmin.i18n import _
@@ -34,13 +34,6 @@ def choices() -> list[str]:
     """Everyone whom this account may act on."""
     school = services().gate.school.current
     return sorted((_choice(each) for each in school.people.values() if _is_own(each, school)), key=folded)
-
-
-def group_of_pupil(who: Who, school: School) -> str:
-    person = school.people.get(who) if isinstance(who, int) else None
-    if person and person.group is not None:
-        return person.group
-    return group_of(school.client_for(who), school).name
 
 
 def picked(field: str, school: School) -> Who:

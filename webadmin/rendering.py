@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from poesia.webadmin import i18n, picking, wording
+from poesia.webadmin import i18n, outcomes, picking, wording
 from poesia.webadmin.own_address import OWN_HOST
 
 STATIC = Path(__file__).with_name("static")
@@ -18,7 +18,14 @@ def prepare(environment: jinja2.Environment) -> jinja2.Environment:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.globals.update(_=i18n.in_markup, language=i18n.language, inline=inline)
     environment.globals.update(pupil_choices=picking.choices)
-    filters = (*wording.FILTERS, picking.pupil_name, picking.choice_for)
+    filters = (
+        *wording.FILTERS,
+        picking.pupil_name,
+        picking.choice_for,
+        outcomes.place_of,
+        outcomes.pupils_of,
+        outcomes.in_words,
+    )
     environment.filters.update({each.__name__: _at_each_rendering(each) for each in filters})
     return environment
 
@@ -34,9 +41,11 @@ def inline(name: str) -> Markup:
     return Markup((STATIC / name).read_text("utf-8"))
 
 
-def safety_headers(nonce: str = "") -> dict[str, str]:
+def safety_headers(nonce: str = "", may_be_framed: bool = True) -> dict[str, str]:
+    """A block page, and the asking that follows, must show in whatever frame was blocked."""
     gateway = f"'self' http://{OWN_HOST} https://{OWN_HOST}"
-    scripts = f"script-src 'nonce-{nonce}'; connect-src {gateway}; frame-ancestors 'self'; " if nonce else ""
+    scripts = f"script-src 'nonce-{nonce}'; connect-src {gateway}; " if nonce else ""
+    scripts += "" if may_be_framed else "frame-ancestors 'self'; "
     return {
         "Cache-Control": "no-store",
         "Content-Security-Policy": (

@@ -23,6 +23,7 @@ from poesia.engine.admission import Admission
 from poesia.engine.inspection import Refused, RefusedInput
 from poesia.store.blocks import log_block
 from poesia.store.database import StoreUnavailable
+from poesia.store.requests import Request, latest_request
 from poesia.webadmin.apps import admin_app, pupil_app
 from poesia.webadmin.own_address import OWN_HOST
 from poesia.webadmin.pupil.api_errors import api_error
@@ -90,14 +91,15 @@ class Responder:
 
     async def refuse(self, admission: Admission, refusal: Refused) -> Response:
         """A block holds even when it cannot be logged; the page then has no form."""
-        visit, group, verdict, reference = admission.visit, admission.group.name, refusal.verdict, None
+        visit, group, verdict = admission.visit, admission.group.name, refusal.verdict
+        reference = earlier = None
         wants_page = "text/html" in visit.headers.get("accept", "")
         as_picture = visit.wants_picture or (refusal.kind is Kind.PICTURE and not wants_page)
         # A picture that missed its turn was not blocked, and has no form that would need a reference.
         if not (as_picture and verdict.was_too_busy) and not self._is_repeated_part(visit, verdict):
             try:
                 async with asyncio.timeout(LOG_WAIT):
-                    reference = await self._in_thread(partial(self._log, visit, group, verdict))
+                    reference, earlier = await self._in_thread(partial(self._log, visit, group, verdict))
             except (StoreUnavailable, TimeoutError) as error:
                 log.warning("A block was not logged: %s", str(error) or "the database is slow")
         if isinstance(refusal, RefusedInput) and not wants_page:
@@ -105,7 +107,7 @@ class Responder:
         if as_picture:
             return placeholder(verdict)
         ticket = tickets(self._services.secret).dumps([reference, visit.url])
-        return block_page(visit.url, verdict, reference, ticket, visit.headers.get("accept-language", ""))
+        return block_page(visit, verdict, reference, ticket, earlier)
 
     @cached_property
     def _pupil_app(self) -> Flask:
@@ -115,12 +117,13 @@ class Responder:
     def _admin_app(self) -> Flask:
         return admin_app(self._services)
 
-    def _log(self, visit: Visit, group: str, verdict: Verdict) -> str | None:
-        person = self._services.gate.school.current.person_of(visit.client)
+    def _log(self, visit: Visit, group: str, verdict: Verdict) -> tuple[str | None, Request | None]:
+        """Gives the block's reference, and the pupil's last request for that page."""
+        who = self._services.gate.school.current.who_is(visit.client)
         with self._services.database.write() as connection:
-            return log_block(
-                connection, visit.client.name, group, visit.url, verdict, person.id if person else None
-            )
+            person = who if isinstance(who, int) else None
+            reference = log_block(connection, visit.client.name, group, visit.url, verdict, person)
+            return reference, latest_request(connection, who, group, visit.url)
 
     def _is_repeated_part(self, visit: Visit, verdict: Verdict) -> bool:
         """An app that retries, or searches at each keystroke, is logged once a minute."""

@@ -5,12 +5,15 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from urllib.parse import urljoin
 
 from flask import current_app, request
 
-from poesia.core.address import canonical_host
-from poesia.core.school import Client, School
+from poesia.core.address import canonical_host, host_of
+from poesia.core.messages import Visit
+from poesia.core.school import Client, Group, School
 from poesia.core.settings import Settings
+from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.filters.lists.store import ListStore
 from poesia.store.database import Database
@@ -44,6 +47,27 @@ def current_school() -> School:
     """With every change that has been committed: the gate's own copy may be a moment behind."""
     services().wait_for(services().gate.school.refresh())
     return services().gate.school.current
+
+
+def screen(visit: Visit, group: Group | None = None) -> Admission:
+    """What the gate would do before contacting the site."""
+
+    async def on_the_loop() -> Admission:
+        return services_now.gate.screen(visit, group=group)
+
+    services_now = services()
+    return services_now.wait_for(on_the_loop())
+
+
+def is_passed_unread(visit: Visit, group: Group) -> bool:
+    """Whether it would go through an undecrypted connection."""
+    gate = services().gate
+    if not visit.url.lower().startswith("https:") or not gate.school.current.is_undecrypted(
+        host_of(visit.url)
+    ):
+        return False
+    tunnel = screen(Visit(visit.client, urljoin(visit.url, "/"), method="CONNECT"), group)
+    return tunnel.verdict.allowed and not gate.is_unlocked_search(tunnel)
 
 
 def current_client() -> Client:

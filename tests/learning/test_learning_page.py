@@ -84,6 +84,8 @@ def test_an_administrator_sees_applies_and_rolls_back(gateway, origin, school, o
     gateway.poesia("deny", "denied.test")
     assert school.pupil.status(similar) == school.pupil.status(unrelated) == 403
 
+    reference = re.search(r"\b[2-9A-Z]{5}-[2-9A-Z]{5}\b", school.pupil.get(similar).text)[0]
+
     page = open_page()
     proposed, in_force = page.locator("#proposed"), page.locator("#in-force")
     expect(proposed).to_contain_text("whose verdict would change: 7")
@@ -98,6 +100,11 @@ def test_an_administrator_sees_applies_and_rolls_back(gateway, origin, school, o
     assert faults(page) == []
     eventually(lambda: school.pupil.status(similar) == 200)
     assert [school.pupil.status(url) for url in (unrelated, labelled, denied)] == [403] * 3
+
+    assert school.staff.post(f"/why/{reference}", judgement="wrong").status == 303
+    page.reload()
+    expect(page.get_by_role("link", name="clinic.test:")).to_have_count(3)
+    expect(proposed).to_have_count(0)  # one more answer changes no verdict
 
     page.get_by_role("button", name="Roll back").click()
     expect(in_force).to_contain_text("No subjects")

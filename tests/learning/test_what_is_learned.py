@@ -185,3 +185,17 @@ def test_a_script_that_the_encoder_lacks_goes_by_its_wording_alone():
 def test_a_search_leaves_no_vector():
     report = subject_report("is my period late")
     assert report.status is Status.ABSTAINED and not report.measures
+
+
+def test_pages_that_share_only_a_word_of_their_titles_are_no_subject():
+    unrelated = [
+        "Volcanoes erupt when molten rock rises through cracks, throwing ash and lava over nearby villages",
+        "Knights wore heavy armour and fought sieges around stone castles during the medieval wars",
+        "Bake the sponge with butter, sugar and flour, then spread raspberry cream between both layers",
+        "Fractions share a denominator before adding, and decimals convert into percentages by multiplying",
+        "The striker scored a penalty after the referee stopped the match, and supporters cheered loudly",
+        "Violins, cellos and trumpets follow the conductor while the orchestra rehearses a famous symphony",
+    ]
+    pages = (f"{text.split()[0]}, part {number}\n{text}" for number, text in enumerate(unrelated))
+    vectors = (subject_report(page).measures for page in pages)
+    assert learn([Correction(each, {PORNOGRAPHY: 0.3}, PORNOGRAPHY, False) for each in vectors]) == []

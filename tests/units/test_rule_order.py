@@ -162,3 +162,17 @@ def test_two_domains_may_each_have_a_pupil_of_one_name():
 def test_a_shared_devices_rules_hold_for_whoever_signs_in_but_a_pupils_do_not(holder, holds):
     school = School((deny(person=1),), people={1: Person(clients=holder, id=1)})
     assert bool(rules_on_site("https://a.test/", Client("10.0.0.5", "p02"), CLASS, school, 10)) is holds
+
+
+@pytest.mark.parametrize(
+    ("allowed", "opened", "is_same"),
+    [
+        ("https://www.youtube.com/watch?v=a", "&t=30s", True),
+        ("https://www.youtube.com/watch?v=a", "&t=30&si=x", True),
+        ("https://www.youtube.com/watch?v=a", "&v=b", False),
+        ("https://a.test/video?id=1", "&t=1m5s&utm_source=mail", True),
+        ("https://a.test/topic?f=1", "&t=30", False),
+    ],
+)
+def test_a_page_is_the_same_from_any_second_and_however_it_was_shared(allowed, opened, is_same):
+    assert bool(holding([Rule(Action.ALLOW, *site_and_page(allowed))], allowed + opened)) is is_same

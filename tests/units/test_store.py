@@ -55,14 +55,16 @@ def test_a_database_of_a_later_release_is_refused(tmp_path):
         Database.open(Settings(data_dir=tmp_path))
 
 
-def test_a_lasting_rule_replaces_its_like_and_a_timed_one_does_not(connection):
+def test_a_rule_lies_over_the_others_and_a_repeated_one_is_kept_once(connection):
     mornings = Schedule(frozenset({0, 4}), 540, 600)
     add_rule(connection, Rule(Action.ALLOW, "a.test"))
+    add_rule(connection, Rule(Action.BLOCK, "a.test"))
     add_rule(connection, Rule(Action.BLOCK, "a.test"))
     add_rule(connection, Rule(Action.ALLOW, "a.test", expires=time.time() + 60, schedule=mornings))
     assert [(rule.action, rule.schedule) for rule in current_rules(connection)] == [
         ("allow", mornings),
         ("block", None),
+        ("allow", None),
     ]
 
 

@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 from poesia.core.errors import PoesiaError
 from poesia.core.people import Who
 from poesia.core.school import Group
+from poesia.decision.rules import group_of_pupil
 from poesia.store.adults import set_adult_mode
 from poesia.webadmin.forms import done, on_error
 from poesia.webadmin.granting import chosen_end
 from poesia.webadmin.i18n import N_, _
-from poesia.webadmin.picking import group_of_pupil, picked, pupil_name
+from poesia.webadmin.picking import picked, pupil_name
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import record
 

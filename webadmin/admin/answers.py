@@ -8,21 +8,22 @@ from flask import Blueprint, abort, g, request, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.address import host_of, page_of, without_query
-from poesia.core.categories import PORNOGRAPHY
 from poesia.core.errors import PoesiaError
 from poesia.core.rule import Action, Rule
 from poesia.core.school import School
-from poesia.decision.policy import NEAR_CERTAIN
 from poesia.decision.rules import NO_GROUP
 from poesia.store.blocks import Block, find_block
 from poesia.store.people import columns_for
 from poesia.store.requests import LONGEST_REASON, Request, RequestStatus, answer, find_request
+from poesia.store.rules import new_batch
 from poesia.webadmin.admin import queue
 from poesia.webadmin.forms import chosen, done, on_error, typed
-from poesia.webadmin.granting import chosen_end, grant, holding_rule, locked_error
+from poesia.webadmin.granting import chosen_end, grant, locked_error
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.judging import judge
+from poesia.webadmin.outcomes import after_adding
 from poesia.webadmin.services import current_school, services
+from poesia.webadmin.settling import changing_rules, holding_rule, opens
 from poesia.webadmin.staff import record, require_group
 
 pages = Blueprint("answers", __name__)
@@ -32,22 +33,22 @@ pages = Blueprint("answers", __name__)
 @on_error(queue.show)
 def respond() -> ResponseReturnValue:
     status = RequestStatus(chosen("answer", (RequestStatus.REFUSED, RequestStatus.ALLOWED)))
-    school, note = current_school(), typed("note", LONGEST_REASON)
-    with services().database.write() as connection:
-        waiting = _named_in_form(connection)
+    note = typed("note", LONGEST_REASON)
+    with changing_rules() as connection:
+        waiting, school = _named_in_form(connection), services().gate.school.current
         blocks = {asked.address: find_block(connection, asked.reference) for asked in reversed(waiting)}
-        if status is RequestStatus.ALLOWED:
-            grant(connection, _rules(waiting, blocks, school))
+        rules = grant(connection, _rules(waiting, blocks, school)) if status is RequestStatus.ALLOWED else []
+        batch = rules[0].batch if rules else new_batch()
         for asked in waiting:
-            answer(connection, asked, status, g.account.name, note)
+            answer(connection, asked, status, g.account.name, note, batch)
             if status is RequestStatus.REFUSED:
                 record(connection, N_("Refused"), without_query(asked.address), asked.who, asked.group)
         for block in filter(None, blocks.values()):
-            judge(connection, block)
-    site = queue.site_asked_for(waiting[0])
-    if status is RequestStatus.ALLOWED:
-        return done(_("Allowed: %(sites)s", sites=site), url_for("queue.show"))
-    return done(_("Refused: %(sites)s", sites=site), url_for("queue.show"))
+            judge(connection, block, batch)
+    refused = [_("Refused: %(sites)s", sites=queue.site_asked_for(waiting[0]))]
+    return done(
+        "\n".join(after_adding(rules, current_school()) if rules else refused), url_for("queue.show"), batch
+    )
 
 
 def _named_in_form(connection: sa.Connection) -> list[Request]:
@@ -65,13 +66,16 @@ def _named_in_form(connection: sa.Connection) -> list[Request]:
 
 def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: School) -> list[Rule]:
     where, who = chosen("where", ("page", "site", "trusted")), chosen("who", ("pupils", "group"))
+    newest = max([time.time(), *(rule.created + 1 for rule in school.rules)])
     common = Rule(
-        Action.ALLOW, "", author=g.account.name, created=time.time(), expires=chosen_end(school, "always")
+        Action.ALLOW, "", author=g.account.name, created=newest, expires=chosen_end(school, "always")
     )
 
     def narrowest(asked: Request) -> Rule:
         site, page = host_of(asked.address), page_of(asked.address)
-        return replace(common, site=site, page=page, group=asked.group or NO_GROUP, **columns_for(asked.who))
+        return replace(
+            common, site=site, page=page, entry=page, group=asked.group or NO_GROUP, **columns_for(asked.who)
+        )
 
     def as_chosen(asked: Request) -> Rule:
         if who == "group" and not asked.group and not g.account.is_administrator:
@@ -88,17 +92,10 @@ def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: Scho
     rules = dict.fromkeys(map(as_chosen, waiting))
     after = replace(school, rules=(*school.rules, *rules))
     for asked in waiting:
-        holding = holding_rule(after, asked.address, asked.who, asked.group)
-        if holding and holding.locked and holding.action is Action.BLOCK:
+        holding = holding_rule(asked, after)
+        if holding and holding.locked and not holding.allows:
             raise locked_error(queue.site_asked_for(asked))
-        if not _opens(holding, blocks[asked.address]):  # a yes must open the very page that was asked for
+        # A yes must open the very page that was asked for.
+        if not opens(holding, blocks[asked.address], queue.policy_on_allowed_site(asked.group)):
             rules[narrowest(asked)] = None
     return list(rules)
-
-
-def _opens(rule: Rule | None, block: Block | None) -> bool:
-    if not rule or rule.action is Action.BLOCK:
-        return False
-    if rule.page or rule.trusted or not block:
-        return True
-    return block.verdict.judged and block.verdict.probabilities.get(PORNOGRAPHY, 0) < NEAR_CERTAIN

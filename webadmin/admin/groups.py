@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +16,8 @@ from flask.typing import ResponseReturnValue
 from poesia.core.errors import PoesiaError
 from poesia.core.school import YOUTUBE_LEVELS, Group, YouTubeLevel
 from poesia.core.settings import AGES, Network, network
+from poesia.decision.overlaps import overruled_by
+from poesia.decision.rules import NO_GROUP
 from poesia.store.clock import set_time_zone
 from poesia.store.groups import all_groups, remove_group, rename_group, save_group
 from poesia.webadmin.forms import chosen, done, on_error, shortened, typed
@@ -53,7 +56,13 @@ def new() -> str:
 @pages.get("/edit")
 def edit() -> str:
     group = named_group()
-    scheduled = [rule for rule in current_school().rules if rule.schedule and rule.group == group.name]
+    school, own = current_school(), group.name or NO_GROUP
+    scheduled = [
+        # One for the whole school may be overruled for this group alone.
+        (rule, overruled_by(replace(rule, group=own), school, time.time()))
+        for rule in school.rules
+        if rule.schedule and (rule.group == own or not (rule.group or rule.who))
+    ]
     return render_template(
         "admin/group.html", group=group, scheduled=scheduled, preset=services().settings.preset
     )

@@ -1,50 +1,61 @@
 """What teachers' answers would teach the filter: see which verdicts would change, apply it, roll it back."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
+import sqlalchemy as sa
 from flask import Blueprint, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.errors import PoesiaError
-from poesia.core.learning import Subject
+from poesia.core.learning import SUBJECT, Subject, likeness
+from poesia.core.report import Report
+from poesia.core.rule import Action
 from poesia.core.school import Group
+from poesia.core.verdict import Verdict
 from poesia.decision.decide import decide_again
 from poesia.decision.learning_fit import FEWEST_ANSWERS, learn
 from poesia.decision.policy import policy_for
 from poesia.store import learning as stored
-from poesia.store.blocks import Block
+from poesia.store.blocks import Block, find_block
 from poesia.webadmin.forms import done, on_error, typed
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import administrators_only, record
 
 BLOCKS_TRIED = 2000
+ANSWERS_TRIED = 100
 ANSWERS_A_PAGE = 20
+SAME_SUBJECT = 0.8  # the least likeness of a subject's centre to itself after more answers
 
 pages = administrators_only(Blueprint("learning", __name__, url_prefix="/learning"))
 
 
 @pages.get("")
 def show() -> str:
+    start = max(request.args.get("start", 0, type=int), 0)
     with services().database.read() as connection:
         answers, in_force = stored.latest_corrections(connection), stored.learning_in_force(connection)
         applied, proposed = (
             in_force.subjects if in_force else [],
             learn([*map(stored.as_correction, answers)]),
         )
-        is_new = proposed != applied
-        logged = list(stored.latest_content_blocks(connection, BLOCKS_TRIED)) if is_new else []
-    start = max(request.args.get("start", 0, type=int), 0)
+        logged = list(stored.latest_content_blocks(connection, BLOCKS_TRIED)) if proposed != applied else []
+        shown = [(each, find_block(connection, each.reference)) for each in answers[start:][:ANSWERS_A_PAGE]]
+    changes = _changes(logged, applied, proposed)
+    is_new = proposed != applied and bool(
+        changes or _takes_back(applied, proposed) or _changes(_as_blocks(answers), applied, proposed)
+    )
     return render_template(
         "admin/learning.html",
         in_force=in_force,
         is_new=is_new,
         proposed=proposed,
         seal=_seal(proposed),
-        changes=_changes(logged, applied, proposed),
-        answers=answers[start : start + ANSWERS_A_PAGE],
+        changes=changes,
+        answers=shown,
         older=start + ANSWERS_A_PAGE if len(answers) > start + ANSWERS_A_PAGE else None,
         fewest=FEWEST_ANSWERS,
         days=stored.KEEP_DAYS,
@@ -99,6 +110,29 @@ def _changes(
         if now.allowed != then.allowed:
             changes.setdefault(block.address, (block, then.allowed))
     return sorted(changes.values(), key=lambda change: -(change[0].verdict.probability or 0))
+
+
+def _as_blocks(answers: Sequence[sa.Row[*tuple[Any, ...]]]) -> Iterator[Block]:
+    """The answered pages, which the log may no longer hold, for a group of each strictness."""
+    groups = {(group.preset, repr(group.costs)): group.name for group in current_school().groups.values()}
+    for each in answers[:ANSWERS_TRIED]:
+        reports = {SUBJECT: Report(SUBJECT, measures=each.vector)}
+        verdict = Verdict(
+            Action.BLOCK, category=each.category, probabilities=each.probabilities, reports=reports
+        )
+        yield from (Block("", each.time, "", group, each.page, verdict) for group in groups.values())
+
+
+def _takes_back(applied: Sequence[Subject], proposed: Sequence[Subject]) -> bool:
+    """Whether some page may be blocked again. The log cannot show that, as it has no allowed pages."""
+    return not all(
+        any(
+            likeness(old.centre, new.centre) >= SAME_SUBJECT
+            and all(new.ceilings.get(name, 0) >= ceiling for name, ceiling in old.ceilings.items())
+            for new in proposed
+        )
+        for old in applied
+    )
 
 
 def _seal(subjects: Sequence[Subject]) -> str:

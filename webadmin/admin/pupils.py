@@ -10,10 +10,11 @@ from flask.typing import ResponseReturnValue
 from poesia.core.errors import PoesiaError
 from poesia.core.people import Person, folded
 from poesia.core.school import Client, School
+from poesia.decision.rules import group_of_pupil
 from poesia.store.people import all_people, save_people
 from poesia.webadmin.forms import client_from, done, on_error, one_line, typed, within_length
 from poesia.webadmin.i18n import N_, _
-from poesia.webadmin.picking import group_of_pupil, matching
+from poesia.webadmin.picking import matching
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import administrators_only, record
 from poesia.webadmin.wording import group_name

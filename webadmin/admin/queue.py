@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from itertools import islice
 
 import sqlalchemy as sa
-from flask import Blueprint, g, render_template, request
+from flask import Blueprint, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from poesia.core.address import host_of, page_of
-from poesia.core.categories import PORNOGRAPHY
 from poesia.core.mirrors import behind_mirror
-from poesia.decision.policy import NEAR_CERTAIN
+from poesia.core.policy import Policy
+from poesia.core.school import Group
+from poesia.decision.decide import worst_category
+from poesia.decision.policy import on_an_allowed_site, policy_for
 from poesia.store.blocks import Block, find_block
 from poesia.store.requests import Request, last_refusal, waiting_requests
 from poesia.webadmin.granting import whole_site
 from poesia.webadmin.judging import can_be_corrected
 from poesia.webadmin.services import services
+from poesia.webadmin.settling import settle
 
 MOST_ROWS = 50
 
@@ -34,8 +37,8 @@ class Page:
     @property
     def needs_own_tick(self) -> bool:
         """Or a pupil could slip it in beside a harmless page of the same site."""
-        certainty = self.block.verdict.probabilities.get(PORNOGRAPHY, 0) if self.block else 0
-        return bool(self.refusal) or certainty >= NEAR_CERTAIN
+        found = self.block.verdict.probabilities if self.block else {}
+        return bool(self.refusal or worst_category(found, policy_on_allowed_site(self.requests[0].group)))
 
 
 @dataclass(frozen=True)
@@ -63,33 +66,44 @@ def site_asked_for(asked: Request) -> str:
     return whole_site(host_of(behind_mirror(asked.address)))
 
 
+def policy_on_allowed_site(group: str) -> Policy:
+    school = services().gate.school.current
+    return on_an_allowed_site(policy_for(school.groups.get(group, Group()), services().settings, school))
+
+
 @pages.get("/")
 def show() -> str:
-    with services().database.read() as connection:
-        return _render("admin/queue.html", connection, _waiting(connection))
+    return _render("admin/queue.html", _waiting())
 
 
 @pages.get("/requests")
 def changes() -> ResponseReturnValue:
-    """The open page asks every two seconds."""
+    """The open page asks every two seconds. A form with a mistake leaves this address in the browser too."""
+    if "version" not in request.args:
+        return redirect("/", 303)
+    waiting = _waiting()
+    return (
+        ("", 204)
+        if request.args["version"] == _version(waiting)
+        else _render("admin/queue_rows.html", waiting)
+    )
+
+
+def _waiting() -> list[Request]:
+    """Less those that a schedule, or a rule from the shell, has opened."""
     with services().database.read() as connection:
-        waiting = _waiting(connection)
-        if request.args.get("version") == _version(waiting):
-            return "", 204
-        return _render("admin/queue_rows.html", connection, waiting)
+        waiting = waiting_requests(connection, None if g.account.is_administrator else g.account.groups)
+    return _waiting() if settle(waiting) else waiting
 
 
-def _waiting(connection: sa.Connection) -> list[Request]:
-    return waiting_requests(connection, None if g.account.is_administrator else g.account.groups)
-
-
-def _render(template: str, connection: sa.Connection, waiting: list[Request]) -> str:
+def _render(template: str, waiting: list[Request]) -> str:
     by_row = defaultdict(list)
     for asked in waiting:
         by_row[site_asked_for(asked), asked.group].append(asked)
     # The newest rows, as nobody still waits for the oldest; but in order, so that none moves under a click.
     shown = islice(by_row.items(), max(0, len(by_row) - MOST_ROWS), None)
-    rows = [Row(_digest(key), _version(asks), *key, _pages(connection, asks)) for key, asks in shown]
+    with services().database.read() as connection:
+        rows = [Row(_digest(key), _version(asks), *key, _pages(connection, asks)) for key, asks in shown]
     return render_template(template, rows=rows, hidden=len(by_row) - len(rows), version=_version(waiting))
 
 
@@ -104,7 +118,7 @@ def _pages(connection: sa.Connection, waiting: list[Request]) -> list[Page]:
 
 
 def _version(waiting: list[Request]) -> str:
-    return _digest([asked.id for asked in waiting])
+    return _digest([(asked.id, asked.reason) for asked in waiting])
 
 
 def _digest(value: object) -> str:

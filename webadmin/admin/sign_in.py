@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.security import check_password_hash, generate_password_hash
 
@@ -15,6 +15,7 @@ from poesia.store.decisions import log_decision
 from poesia.webadmin.admin.groups import time_zones
 from poesia.webadmin.forms import done, one_line
 from poesia.webadmin.i18n import N_, _
+from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.services import current_client, services
 from poesia.webadmin.staff import public
 
@@ -49,7 +50,7 @@ def welcome(token: str) -> ResponseReturnValue:
     """A link made out to nobody makes the first account."""
     with services().database.write() as connection:
         if (holder := accounts.holder_of(connection, Purpose.SET_PASSWORD, token)) is None:
-            abort(404)
+            return notice("used-link")
         purpose = "invited" if holder else "first"
         if request.method != "POST":
             return _form(purpose, holder=holder)

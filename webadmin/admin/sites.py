@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import time as clock_time
 
@@ -11,24 +12,30 @@ from flask.typing import ResponseReturnValue
 from poesia.core.errors import PoesiaError
 from poesia.core.rule import EVERY_SITE, Action, Rule, Schedule
 from poesia.core.school import School
+from poesia.decision.overlaps import ended_by, overruled_by
 from poesia.decision.rules import NO_GROUP
+from poesia.store.learning import discard_corrections_of
 from poesia.store.people import columns_for
-from poesia.store.rules import remove_rules
-from poesia.webadmin.forms import chosen, done, on_error, shortened, typed
+from poesia.store.requests import RequestStatus, answer, answered_in
+from poesia.store.rules import change_rules, rules_of_batch
+from poesia.webadmin.forms import chosen, done, on_error, typed
 from poesia.webadmin.granting import (
     chosen_end,
     grant,
     group_of_rule,
+    may_change,
     record_rule,
     require_unlocked,
+    take_back,
     whole_site,
 )
 from poesia.webadmin.i18n import N_, _
+from poesia.webadmin.outcomes import after_adding, pupils_of, what_holds
 from poesia.webadmin.pasted import Pasted, read_pasted, skipped_lines
-from poesia.webadmin.picking import picked, pupil_name
+from poesia.webadmin.picking import picked
 from poesia.webadmin.services import current_school, services
-from poesia.webadmin.staff import own_groups, require_group
-from poesia.webadmin.wording import when
+from poesia.webadmin.settling import changing_rules
+from poesia.webadmin.staff import own_groups, record, require_group
 
 MOST_ROWS = 200
 
@@ -38,16 +45,18 @@ pages = Blueprint("sites", __name__, url_prefix="/sites")
 @pages.get("")
 def show() -> str:
     school, sought, now = current_school(), request.args.get("q", "").strip().casefold(), time.time()
-    together = defaultdict(list)  # one answer to thirty pupils is one row
-    for rule in school.rules:
-        group = group_of_rule(rule, school)
-        is_theirs = group is None or g.account.may_act_on(group)
-        words = f"{rule.site}{rule.page} {pupil_name(rule.who)} {rule.group} {rule.author}"
-        if is_theirs and (rule.expires or now) >= now and sought in words.casefold():
-            together[replace(rule, client="", person=None, id=bool(rule.who))].append(rule)
-    rows = [(rules, _may_remove(rules[0], school)) for rules in list(together.values())[:MOST_ROWS]]
-    groups = list(filter(None, own_groups()))
-    return render_template("admin/sites.html", rows=rows, hidden=len(together) - len(rows), groups=groups)
+    seen = (
+        rule
+        for rule in school.rules
+        if (rule.expires or now) >= now
+        and ((group := group_of_rule(rule, school)) is None or g.account.may_act_on(group))
+    )
+    found = [rules for rules in _rows(seen) if not sought or any(sought in _words(rule) for rule in rules)]
+    rows = [
+        (rules, all(may_change(rule, school) for rule in rules), overruled_by(rules[0], school, now))
+        for rules in found[:MOST_ROWS]
+    ]
+    return render_template("admin/sites.html", rows=rows, hidden=len(found) - len(rows), groups=own_groups())
 
 
 @pages.post("")
@@ -58,32 +67,78 @@ def add() -> ResponseReturnValue:
     is_everything = text.strip() == EVERY_SITE and common.action is Action.BLOCK
     pasted = Pasted([(EVERY_SITE, "")], []) if is_everything else read_pasted(text)
     rules = rules_for(pasted, common, school)
-    with services().database.write() as connection:
-        grant(connection, rules)
-    sites = ", ".join(shortened(rule.site + rule.page, 50) for rule in rules[:4])
-    sites += f" (+{len(rules) - 4})" if len(rules) > 4 else ""
-    said = (
-        _("Allowed: %(sites)s", sites=sites)
-        if common.action is Action.ALLOW
-        else _("Denied: %(sites)s", sites=sites)
-    )
-    if common.expires:
-        said += "\n" + _("Until %(time)s", time=when(common.expires))
-    return done(said + skipped_lines(pasted), url_for(".show"))
+    with changing_rules() as connection:
+        rules = grant(connection, rules)
+    return _said_after_adding(rules, skipped_lines(pasted))
+
+
+@pages.post("/keep")
+@on_error(show)
+def keep_permissions() -> ResponseReturnValue:
+    """Those that a denial has set aside hold again, beside it."""
+    with changing_rules() as connection:
+        rules = _changeable(rules_of_batch(connection, typed("batch")))
+        if not rules:
+            raise PoesiaError(_("That rule is no longer there."))
+        change_rules(connection, rules, overrides=False)
+        record_rule(connection, N_("Kept earlier permissions"), rules[0])
+    return _said_after_adding([replace(rule, overrides=False) for rule in rules])
 
 
 @pages.post("/remove")
 @on_error(show)
 def remove() -> ResponseReturnValue:
-    school, named = current_school(), set(request.form.get("rules", "").split())
-    rules = [rule for rule in school.rules if str(rule.id) in named]
-    if not all(_may_remove(rule, school) for rule in rules):
-        abort(403)
-    with services().database.write() as connection:
-        remove_rules(connection, rules)
-        for rule in rules:
-            record_rule(connection, N_("Removed a rule"), rule)
-    return done(_("The rule is removed."), url_for(".show"))
+    named = set(request.form.get("rules", "").split())
+    rows = (row for row in _rows(current_school().rules) if any(str(rule.id) in named for rule in row))
+    if not (rules := _changeable(rule for row in rows for rule in row)):
+        return done(_("That rule is no longer there."), url_for(".show"))
+    with changing_rules() as connection:
+        take_back(connection, rules)
+    return done(
+        "\n".join([_("The rule is removed."), *what_holds(rules, current_school())]), url_for(".show")
+    )
+
+
+@pages.post("/undo")
+@on_error(show)
+def undo() -> ResponseReturnValue:
+    """Takes back a batch's rules and what it taught. The requests that it answered wait again."""
+    batch, back = typed("batch"), chosen("back", (url_for(".show"), "/"))
+    with changing_rules() as connection:
+        rules, answered = _changeable(rules_of_batch(connection, batch)), answered_in(connection, batch)
+        take_back(connection, rules)
+        for asked in answered:
+            require_group(asked.group)
+            answer(connection, asked, RequestStatus.WAITING, "")
+            record(connection, N_("Took back an answer"), who=asked.who, group=asked.group)
+        if answered:
+            discard_corrections_of(connection, batch)
+    said = _("That is undone.") if rules or answered else _("That rule is no longer there.")
+    return done("\n".join([said, *what_holds(rules, current_school())]), back)
+
+
+def _said_after_adding(rules: list[Rule], remark: str = "") -> ResponseReturnValue:
+    school = current_school()
+    said, may_keep = "\n".join(after_adding(rules, school)), bool(ended_by(rules, school, time.time()))
+    return done(said + remark, url_for(".show"), rules[0].batch, may_keep)
+
+
+def _rows(rules: Iterable[Rule]) -> list[list[Rule]]:
+    """An answer or a lesson is one row, however many rules it needs. Each pasted address has its own."""
+    rows = defaultdict(list)
+    for rule in rules:
+        is_whole = rule.entry or rule.in_lesson
+        rows[rule.batch or rule.id, "" if is_whole else rule.site + rule.page].append(rule)
+    return [row[::-1] for row in rows.values()]
+
+
+def _words(rule: Rule) -> str:
+    return f"{rule.site}{rule.page} {pupils_of(rule)} {rule.group} {rule.author}".casefold()
+
+
+def _changeable(rules: Iterable[Rule]) -> list[Rule]:
+    school, named = services().gate.school.current, list(rules)
+    return named if all(may_change(rule, school) for rule in named) else abort(403)
 
 
 def rules_for(pasted: Pasted, common: Rule, school: School) -> list[Rule]:
@@ -104,14 +159,15 @@ def _rule_in_form(school: School) -> Rule:
         action,
         site="",
         **columns_for(picked("client", school) if who == "client" else ""),
-        group=who.removeprefix("group:") if who.startswith("group:") else "",
+        group=(who.removeprefix("group:") or NO_GROUP) if who.startswith("group:") else "",
         author=g.account.name,
         expires=chosen_end(school, "always", "schedule"),
         schedule=_schedule() if request.form.get("length") == "schedule" else None,
         locked="locked" in request.form,
         trusted="trusted" in request.form and action is Action.ALLOW,
+        overrides=action is Action.BLOCK,
     )
-    if not (rule.who or rule.group or who == "everyone") or rule.group not in school.groups:
+    if not (rule.who or rule.group or who == "everyone") or rule.group not in (NO_GROUP, *school.groups):
         raise PoesiaError(_("Choose who it is for."))
     if g.account.is_administrator:
         return rule
@@ -132,9 +188,3 @@ def _schedule() -> Schedule:
     if not days:
         raise PoesiaError(_("Tick at least one day."))
     return Schedule(days, start.hour * 60 + start.minute, end.hour * 60 + end.minute)
-
-
-def _may_remove(rule: Rule, school: School) -> bool:
-    group = group_of_rule(rule, school)
-    is_theirs = not rule.locked and group is not None and g.account.may_act_on(group)
-    return bool(g.account.is_administrator or is_theirs)

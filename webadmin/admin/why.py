@@ -1,24 +1,30 @@
 """Answers to "why?": a block by its reference, and an address tried as a group."""
 
 import re
+import secrets
+import socket
+import ssl
 import threading
+from dataclasses import replace
 
 from flask import Blueprint, abort, g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.address import host_of
 from poesia.core.errors import PoesiaError
+from poesia.core.messages import Visit
+from poesia.core.networks import DestinationRefused
 from poesia.core.rule import SCHEME
 from poesia.core.school import Client, Group
-from poesia.decision.policy import policy_for
-from poesia.engine.fetch import Visited, judge_url
+from poesia.engine.fetch import NoPage, Visited, judge_url
 from poesia.store.blocks import Block, find_block
 from poesia.store.requests import find_request
 from poesia.webadmin.forms import done, on_error, typed
 from poesia.webadmin.i18n import _
 from poesia.webadmin.judging import can_be_corrected, judge
 from poesia.webadmin.pasted import LONGEST_ADDRESS
-from poesia.webadmin.services import current_school, services
+from poesia.webadmin.resending import repeatable
+from poesia.webadmin.services import current_school, is_passed_unread, screen, services
 from poesia.webadmin.staff import own_groups, require_group
 
 pages = Blueprint("why", __name__, url_prefix="/why")
@@ -64,6 +70,7 @@ def correct(reference: str) -> ResponseReturnValue:
 
 
 @pages.post("")
+@repeatable
 @on_error(show)
 def try_address() -> str:
     school, address, name = current_school(), typed("address", LONGEST_ADDRESS), typed("group")
@@ -74,20 +81,39 @@ def try_address() -> str:
         raise PoesiaError(
             _("No address was found. Write a site such as example.org, or paste a page's address.")
         )
-    visited = _visit(url, group)
-    return show(visited=visited, group=name, policy=policy_for(group, services().settings, school))
+    # Under a name of its own, so that one test's redirects lend nothing to the next.
+    visit = Visit(Client(user=secrets.token_hex(8)), url)
+    visited = None if is_passed_unread(visit, group) else _visit(visit, group)
+    if not visited or is_passed_unread(replace(visit, url=visited.url), group):
+        return show(unread=visited.url if visited else url, group=name)
+    return show(visited=visited, group=name, policy=screen(replace(visit, url=visited.url), group).policy)
 
 
-def _visit(url: str, group: Group) -> Visited:
+def _visit(visit: Visit, group: Group) -> Visited:
     if not _fetches.acquire(blocking=False):
         raise PoesiaError(_("Other addresses are being tested. Try again in a moment."))
     try:
-        return services().wait_for(judge_url(services().gate, url, Client(), group))
+        return services().wait_for(judge_url(services().gate, visit.url, visit.client, group))
     except PoesiaError as error:
-        message = _("No rule or list blocks it, but the page could not be read: %(why)s", why=error)
+        message = _("No rule or list blocks it, but the page could not be read: %(why)s", why=_cause(error))
         raise PoesiaError(message) from error
     finally:
         _fetches.release()
+
+
+def _cause(error: BaseException | None) -> str:
+    """In the teacher's words, in place of the libraries'."""
+    while error:
+        if isinstance(error, NoPage):
+            return _("The site answers with error %(status)s.", status=error.status)
+        if isinstance(error, socket.gaierror):
+            return _("No site has that name. Check its spelling.")
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return _("This site's certificate is not valid")
+        if isinstance(error, DestinationRefused):
+            return _("This address is inside a private network")
+        error = error.__cause__ or error.__context__
+    return _("The site does not answer, or does not answer properly.")
 
 
 def _own_block(reference: str) -> Block | None:

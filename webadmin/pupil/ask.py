@@ -5,10 +5,11 @@ from flask.typing import ResponseReturnValue
 from itsdangerous import BadData, URLSafeTimedSerializer
 
 from poesia.store.blocks import Block, find_block
-from poesia.store.requests import LONGEST_REASON, Request, TooManyRequests, ask, find_request
+from poesia.store.requests import LONGEST_REASON, Request, RequestStatus, TooManyRequests, ask, find_request
 from poesia.webadmin.forms import one_line
 from poesia.webadmin.pupil.refusals import OWN_PATH, notice
 from poesia.webadmin.services import current_client, current_school, services
+from poesia.webadmin.settling import settle
 
 TICKET_SECONDS = 24 * 3600
 
@@ -43,12 +44,14 @@ def send() -> ResponseReturnValue:
 def wait(reference: str) -> str:
     asked = _own_request(reference)
     current_school()  # or a yes could send the pupil on before this gateway has read the new rule
-    return render_template("pupil/asked.html", asked=asked)
+    return render_template("pupil/asked.html", asked=asked, own_path=OWN_PATH)
 
 
 @pages.get("/request/<reference>/status")
 def status(reference: str) -> Response:
-    return Response(_own_request(reference).status, mimetype="text/plain")
+    """Open to any origin, since a sandboxed frame has none. Only the asker's device gets an answer."""
+    headers = {"Access-Control-Allow-Origin": "*"}
+    return Response(_own_request(reference).status, headers=headers, mimetype="text/plain")
 
 
 def _is_own(record: Block | Request) -> bool:
@@ -61,4 +64,6 @@ def _own_request(reference: str) -> Request:
         asked = find_request(connection, reference)
     if not asked or not _is_own(asked):
         abort(404)
+    if asked.status == RequestStatus.WAITING and settle([asked], [asked], current_client()):
+        return _own_request(reference)
     return asked

@@ -1,10 +1,13 @@
 """What is sent in place of a page or picture that is not delivered. It never quotes what it replaces."""
 
+import secrets
+
 from flask import Response
 
 from poesia.core.address import host_of
+from poesia.core.messages import Visit
 from poesia.core.verdict import Ground, Verdict
-from poesia.store.requests import LONGEST_REASON
+from poesia.store.requests import LONGEST_REASON, Request
 from poesia.webadmin.i18n import language, speaking
 from poesia.webadmin.rendering import STATIC, TEMPLATES, safety_headers
 
@@ -33,22 +36,28 @@ NOTICES = {
     "unavailable": 503,
     "unjudged": 503,
     "unreachable": 502,
+    "used-link": 404,
 }
 
 
 def block_page(
-    url: str, verdict: Verdict, reference: str | None, ticket: str, accept_language: str = ""
+    visit: Visit, verdict: Verdict, reference: str | None, ticket: str, earlier: Request | None = None
 ) -> Response:
-    with speaking(accept_language or language()):
+    """`earlier` is this pupil's last request for the same page."""
+    nonce = secrets.token_urlsafe(16)
+    with speaking(visit.headers.get("accept-language", "") or language()):
         page = TEMPLATES.get_template("pupil/blocked.html").render(
-            site=host_of(url),
+            site=host_of(visit.url),
+            method=visit.method,
             verdict=verdict,
             reference=reference,
             ticket=ticket,
-            ask_path=f"{OWN_PATH}/ask",
+            earlier=earlier,
+            own_path=OWN_PATH,
             longest_reason=LONGEST_REASON,
+            nonce=nonce,
         )
-    return Response(page, 403 if verdict.judged else 503, safety_headers())
+    return Response(page, 403 if verdict.judged else 503, safety_headers(nonce))
 
 
 def placeholder(verdict: Verdict) -> Response:

@@ -12,21 +12,29 @@ function refresh(fresh) {
   describe();
 }
 
+// The same element in the fresh row: by its id, else by its place among its like under the nearest id.
+function counterpart(element, row) {
+  const anchor = element.closest("[id]"), twin = anchor.id === row.id ? row : row.querySelector("#" + anchor.id);
+  if (!twin || anchor === element) return twin;
+  const alike = root => [...root.querySelectorAll(element.tagName)].filter(each => each.className === element.className
+    && each.parentElement.className === element.parentElement.className);
+  return alike(twin)[alike(anchor).indexOf(element)];
+}
+
 function replace(old, row) {
   const focused = document.activeElement, caret = focused.selectionStart;
-  for (const field of row.querySelectorAll("[id]")) {
+  const successor = old.contains(focused) && counterpart(focused, row);
+  for (const field of row.querySelectorAll("input[id], select, textarea")) {
     const before = document.getElementById(field.id);
     // A page that joins a row is not ticked: the teacher may be about to click without having seen it.
     const wasShown = old.querySelector(`[name=references][value^="${field.id.replace("page-", "")}"]`);
     if (field.type === "checkbox") field.checked = before ? before.checked : !!wasShown && field.checked;
     else if (before) field.value = before.value;
   }
+  for (const unfolded of old.querySelectorAll("details[open]")) counterpart(unfolded, row)?.setAttribute("open", "");
   old.replaceWith(row);
-  const successor = focused.id && document.getElementById(focused.id);
-  if (successor && successor !== focused) {
-    successor.focus({preventScroll: true});
-    if (successor.type === "textarea") successor.setSelectionRange(caret, caret);
-  }
+  if (successor) successor.focus({preventScroll: true});
+  if (successor?.type === "textarea") successor.setSelectionRange(caret, caret);
 }
 
 function describe() {
