@@ -63,9 +63,10 @@ def test_the_cost_of_a_miss_is_chosen_beside_its_figures(admin, technician, pupi
 def test_a_spreadsheet_gives_pupils_their_groups_and_names(technician, pupil, origin):
     sheet = f"Prénom;Adresse IP;Classe\r\nZoé;{pupil.address};6e B\r\n".encode("cp1252")
     go_to(technician, "Pupils and devices")
-    technician.get_by_label("CSV file").set_input_files(
+    technician.get_by_label("CSV or .xlsx file").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet}
     )
+    press(technician, "Preview")
     press(technician, "Import")
     ask(pupil, origin.publish(BAD))
     go_to(technician, "Requests")

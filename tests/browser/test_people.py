@@ -3,6 +3,7 @@
 import json
 from datetime import date, timedelta
 
+from browser.test_every_page import faults
 from playwright.sync_api import expect
 
 from support.browser import go_to, press
@@ -114,3 +115,39 @@ def test_the_log_is_searched_by_part_of_a_name_by_date_and_by_an_absent_category
     with technician.expect_download() as log:
         technician.get_by_role("button", name="Export as CSV").click()
     assert len(log.value.path().read_text("utf-8-sig").splitlines()) == 1
+
+
+def test_an_import_is_previewed_and_corrected_before_it_changes_anything(admin, technician, pupil, origin):
+    young = admin.make_group(preset="primary")
+    admin.do("/pupils", client="i.moves", name="Will Move", group=admin.make_group())
+    rows = [
+        "Student Name,Laptop,Login,Year group",
+        f"Noé Muñoz,{pupil.address},i.noe,{young}x",
+        f"Will Move,,i.moves,{young.upper()}",
+        f"One Twin,,i.twin,{young}",
+        f"Other Twin,,i.twin,{young}",
+    ]
+    sheet = {"name": "a.csv", "mimeType": "text/csv", "buffer": "\r".join(rows).encode("mac_roman")}
+    go_to(technician, "Pupils and devices")
+    technician.get_by_label("CSV or .xlsx file").set_input_files(sheet)
+    press(technician, "Preview")
+    for text in ("choose another encoding: NoŽ Mu–oz", "sign-ins do nothing", f"Did you mean {young}?"):
+        expect(technician.get_by_text(text)).to_be_visible()
+    expect(technician.get_by_label(f"{young}x")).to_have_value("new:primary")
+    expect(technician.locator("#moved")).to_contain_text(f"→ {young}")
+    expect(technician.locator("#ignored")).to_contain_text("Line 5: i.twin is given to two pupils")
+    assert faults(technician) == []
+
+    technician.get_by_label("Encoding").select_option(label="Mac Roman")
+    technician.get_by_label("Laptop").select_option(label="Device's IP address")
+    technician.get_by_label(f"{young}x").select_option(label=young)
+    press(technician, "Import")
+    expect(technician.get_by_role("alert")).to_contain_text("Check the preview again")
+    expect(technician.locator("#added")).to_contain_text(f"Noé Muñoz{pupil.address}, i.noe{young}")
+    assert "i.noe" not in admin.get("/pupils").text
+    press(technician, "Import")
+    expect(technician.get_by_role("status")).to_have_text(
+        "Added: 1. Moved: 1. Otherwise changed: 0. Lines ignored: 2."
+    )
+    assert young in pupil.get("http://origin.test/.poesia/check").text
+    assert f"{young}x" not in admin.get("/groups").text
