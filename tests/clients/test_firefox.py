@@ -23,7 +23,7 @@ def test_a_pupil_is_blocked_asks_and_is_let_through(request, tab, lesson, origin
     assert tab.shows("This page is blocked") and not tab.shows("hardcore")
     tab.type(f"{TAB}For my project{TAB}{ENTER}")
     eventually(lambda: tab.shows("has been asked"))
-    assert "For my project" in lesson.admin.get("/requests").text
+    assert "For my project" in lesson.admin.get("/").text
 
     lesson.allow(tab.evaluate("location.href"))
     eventually(lambda: tab.shows("hardcore porn"))
