@@ -9,6 +9,7 @@ import pi_heif
 from PIL import AvifImagePlugin, Image, ImageFile, ImageSequence, JpegImagePlugin
 
 from poesia.core.errors import TooLarge, Unreadable
+from poesia.extract.picture_views import fitted
 
 FORMATS = ("PNG", "GIF", "WEBP", "AVIF", "HEIF", "BMP", "ICO", "CUR", "TIFF")  # and JPEG
 MAX_PIXELS = 65_000_000
@@ -18,7 +19,7 @@ MAX_DOCUMENT_PIXELS = 400_000_000  # every frame of every picture
 LEAST_COST = 100_000  # in pixels: even the smallest file or frame takes time
 MAX_PADDING, MAX_PADDING_RATIO = 32 * 2**20, 50
 ICON_SIDE, RULE_WIDTH = 64, 24  # nothing can be made out in an icon, or in a strip this thin
-DRAFT_SIDE = 320
+DRAFT_SIDE = 320  # what the detector reads: a JPEG is decoded at a half, a quarter or an eighth, down to this
 
 ImageFile.LOAD_TRUNCATED_IMAGES = True
 AvifImagePlugin.DEFAULT_MAX_THREADS = 1
@@ -52,7 +53,7 @@ def decode_frames(file: bytes, budget: PixelBudget) -> Iterator[Image.Image]:
         for frame in ImageSequence.Iterator(picture):
             _check_size(frame)
             budget.spend(frame.width * frame.height)
-            frame.draft(None, (DRAFT_SIDE, DRAFT_SIDE))
+            frame.draft(None, fitted(frame, DRAFT_SIDE))
             frame.load()
             shown = True
             yield frame

@@ -28,7 +28,7 @@ UPRIGHT = {
 def views_of(frames: Iterable[Image.Image]) -> Iterator[Pixels]:
     for frame in _most_different(map(_sampled, frames)):
         smooth = _upright(frame)
-        if (size := _fitted(smooth, VIEW_SIDE)) != smooth.size:
+        if (size := fitted(smooth, VIEW_SIDE)) != smooth.size:
             smooth = smooth.resize(size, Image.Resampling.BOX)
         for flat in _on_backgrounds(smooth):
             longer_axis = int(flat.width > flat.height)
@@ -40,14 +40,15 @@ def _pieces(frame: Image.Image) -> int:
     return min(math.ceil(max(frame.size) / min(frame.size) / MAX_ASPECT), MAX_PIECES)
 
 
-def _fitted(frame: Image.Image, side: int) -> tuple[int, int]:
+def fitted(frame: Image.Image, side: int) -> tuple[int, int]:
+    """The size at which none of its pieces is longer than `side`."""
     scale = min(1, side * _pieces(frame) / max(frame.size))
     return max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
 
 
 def _sampled(frame: Image.Image) -> Image.Image:
     """Shrinks first, since any conversion would copy the frame at full size."""
-    small = frame.resize(_fitted(frame, 2 * VIEW_SIDE), Image.Resampling.NEAREST)
+    small = frame.resize(fitted(frame, 2 * VIEW_SIDE), Image.Resampling.NEAREST)
     if small.mode.startswith(("I", "F")):  # Pillow would clip deep grey to white, or round it to black
         # Levels go by their rank, so that neither an odd scale nor a few glaring pixels can hide the rest.
         levels, ranks = np.unique(np.asarray(small), return_inverse=True)

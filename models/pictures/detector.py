@@ -20,7 +20,7 @@ from poesia.core.errors import PoesiaError
 from poesia.models.pictures import Pixels
 from poesia.models.pictures.network import Network, Tensor
 
-SIDE, QUICK_SIDE = 320, 192
+SIDE, QUICK_SIDE = 320, 224
 STRIDE = 32  # the network takes any height and width that are multiples of this
 SUSPECT = 0.3
 # Not faces, feet, armpits, bellies, a man's chest or anything covered: sport and beaches are full of them.

@@ -43,7 +43,11 @@ def without_boxes(source: ModelProto) -> ModelProto:
 
 def quantised(exact: ModelProto) -> ModelProto:
     """All but the first layers and the last in eight bits."""
-    graph = Quantiser(exact.graph, _ranges(exact))
+    ranges = _ranges(exact)
+    for node in reversed(exact.graph.node):  # parts that share a scale are joined by plain copying
+        if node.op_type in ("Concat", *KEEPING_SCALE) and node.output[0] in ranges:
+            ranges |= dict.fromkeys(node.input, ranges[node.output[0]])
+    graph = Quantiser(exact.graph, ranges)
     for node in exact.graph.node:
         graph.add(node)
     return _model(exact, graph.nodes, graph.constants)

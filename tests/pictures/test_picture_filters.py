@@ -18,6 +18,7 @@ from poesia.extract.picture_files import decode_frames
 from poesia.filters.document import Document
 from poesia.filters.heavy_image import MAX_LOOKS, HeavyImage
 from poesia.filters.light_image import LightImage
+from poesia.filters.pictures import pictures_in
 from support.tiny_classifier import (
     HARMLESS_SKIN_COLOUR,
     SKINLESS_COLOUR,
@@ -197,3 +198,17 @@ def test_an_embedded_picture_that_only_a_browser_reads_is_not_clean(light):
 def test_reports_can_be_cached(light, heavy):
     for report in light.report(picture(GREY_PHOTO)), heavy.report(picture(GREY_PHOTO)):
         assert Report.from_json(json.loads(json.dumps(asdict(report)))) == report
+
+
+@pytest.mark.parametrize(
+    ("size", "shapes"),
+    [
+        ((640, 480), [(240, 320)]),
+        ((1280, 720), [(180, 320)]),
+        ((400, 300), [(300, 400)]),
+        ((400, 2400), [(600, 200)] * 2),
+    ],
+)
+def test_a_jpeg_is_decoded_small_but_never_below_what_the_detector_reads(size, shapes):
+    (views,) = pictures_in(picture(plain_picture(format="JPEG", size=size)))
+    assert [view.shape[:2] for view in views] == shapes
