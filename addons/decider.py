@@ -1,5 +1,6 @@
 """The last addon: it moves a flow's bytes through an `Inspection`. Nothing else lets content through."""
 
+import contextlib
 import functools
 import logging
 from collections.abc import Awaitable, Callable
@@ -11,11 +12,13 @@ from poesia.addons.destinations import Destinations
 from poesia.addons.flows import answer, change, notes_on, plain, tell
 from poesia.addons.internals.relay import Relay, relay_of
 from poesia.addons.internals.upload import upload_of
+from poesia.addons.internals.websocket import websocket_of
 from poesia.core.content import Kind
 from poesia.core.messages import Reply
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
-from poesia.engine.inspection import FetchWhole, Inspection, Refused
+from poesia.engine.inspection import Inspection
+from poesia.engine.outcomes import FetchWhole, Refused
 from poesia.engine.ranges import range_of
 from poesia.webadmin.apps import LARGEST_FORM
 from poesia.webadmin.responder import Responder
@@ -86,7 +89,7 @@ class Decider:
         if flow.response is notes.own_response:
             return
         reply = Reply(flow.response.status_code, plain(flow.response.headers))
-        with Inspection(self._gate, _admission(flow)) as inspection:
+        with Inspection(self._gate, _admission(flow), notices=self.responder) as inspection:
             if not (relay := relay_of(flow)):
                 change(flow.response.headers, inspection.header_changes(reply))
                 return
@@ -104,6 +107,20 @@ class Decider:
                 await _ask_for_all_of_it(flow, relay)
             except OSError:
                 pass  # the device has gone
+
+    async def websocket_relay(self, flow: http.HTTPFlow) -> None:
+        socket, admission = websocket_of(flow), _admission(flow)
+        with (
+            contextlib.suppress(OSError),
+            Inspection(self._gate, admission, notices=self.responder) as inspection,
+        ):
+            try:
+                async for messages in inspection.messages(socket.read, lambda: socket.unfinished_size):
+                    await socket.send(messages)
+            except Refused as refusal:
+                await self.responder.refuse(admission, refusal)
+            finally:
+                await socket.close()
 
 
 async def _ask_for_all_of_it(flow: http.HTTPFlow, relay: Relay) -> None:

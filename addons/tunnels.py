@@ -1,5 +1,4 @@
-"""Connections whose content is not read: undecrypted sites, WebSockets and streams. Rules still hold for
-them, for as long as they stay open."""
+"""Connections that stay open: undecrypted sites, WebSockets and streams. Rules hold for them throughout."""
 
 from mitmproxy import connection, http, tls
 from mitmproxy.proxy.mode_specs import TransparentMode
@@ -49,10 +48,6 @@ class Tunnels:
     def response(self, flow: http.HTTPFlow) -> None:
         if not flow.websocket:
             self._open.pop(flow.client_conn, None)
-
-    def websocket_message(self, flow: http.HTTPFlow) -> None:
-        assert flow.websocket
-        del flow.websocket.messages[:-1]  # mitmproxy would keep them all
 
     def client_disconnected(self, client: connection.Client) -> None:
         self._open.pop(client, None)

@@ -4,7 +4,7 @@ from mitmproxy import ctx, http
 
 from poesia.addons.flows import notes_on
 from poesia.engine.gate import Gate
-from poesia.engine.inspection import RefusedInput
+from poesia.engine.outcomes import RefusedInput
 from poesia.engine.typed import judge_message
 from poesia.webadmin.responder import Responder
 

@@ -23,6 +23,7 @@ from poesia.core.rule import SCHEME
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
 from poesia.core.verdict import Verdict
+from poesia.engine.cleaning import Unrecorded
 from poesia.engine.fetch import judge_url
 from poesia.engine.gate import Gate, open_gate
 from poesia.engine.inspection import Inspection
@@ -96,7 +97,7 @@ async def _judge_file(gate: Gate, file: Path, client: Client, group: Group | Non
     reply = Reply(200, {"content-type": media_type or "", "content-encoding": coding or ""})
     admission = gate.screen(Visit(client, ""), group=group)
     with file.open("rb") as opened:
-        inspection = Inspection(gate, admission, explain=True)
+        inspection = Inspection(gate, admission, explain=True, notices=Unrecorded())
         verdict = await inspection.verdict_on(reply, lambda: asyncio.to_thread(opened.read, MAX_DOCUMENT))
     if verdict is admission.verdict and verdict.allowed and not verdict.rule:
         return replace(

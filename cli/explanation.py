@@ -14,8 +14,9 @@ def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
     return {
         "target": target,
         "action": verdict.action,
-        "category": verdict.category or None,
+        "category": None if verdict.allowed else verdict.category or None,
         "ground": verdict.ground,
+        "cleaned": verdict.cleaned,
         "detail": _detail(verdict),
         "probabilities": verdict.probabilities,
         "thresholds": _thresholds(verdict, policy),
@@ -30,6 +31,8 @@ def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
 
 def as_text(target: str, verdict: Verdict, policy: Policy) -> str:
     reason = _detail(verdict) or (f"{verdict.category}, by its {verdict.ground}" if verdict.category else "")
+    if verdict.cleaned:
+        reason = f"cleaned: {verdict.cleaned} hidden or masked"
     if not (reason or verdict.allowed):
         reason = verdict.ground
     rows = []

@@ -19,7 +19,10 @@ FRAME_DESTINATIONS = {"iframe", "frame", "embed", "object"}
 PAGE_DESTINATIONS = {"document", *FRAME_DESTINATIONS}
 UNREAD_DESTINATIONS = {"script", "style", "font", "video", "audio", "worker", "serviceworker"}
 UNDECODED_PICTURES = re.compile(r"image/(jxl|heic|heif)[^,]*, ?")
-STREAMS = re.compile(r"(text/event-stream|application/x-ndjson)\s*(;[^,]*)?", re.IGNORECASE)
+STREAMS = re.compile(
+    r"(text/event-stream|application/(x-)?(ndjson|jsonl|json-seq|stream\+json))\s*(;[^,]*)?", re.I
+)
+OTHER_CHARSET = re.compile(r"""charset\s*=\s*+["']?+(?!utf-?8|us-ascii)""", re.IGNORECASE)
 SIGNATURE_SIZE, ZIP_SIGNATURE_SIZE = 16, 64
 BOUNDARY = re.compile(
     r"""multipart/x-mixed-replace\b.*?;\s*boundary\s*=\s*"?([^";,]{1,200})""", re.IGNORECASE
@@ -30,6 +33,8 @@ DECODED: HeaderChanges = dict.fromkeys(
     """content-length content-encoding transfer-encoding etag last-modified accept-ranges
     content-md5 digest content-digest repr-digest""".split()
 )
+# What was cleaned for one pupil must not be kept for the next.
+UNSTORED: HeaderChanges = {"cache-control": "no-store", "expires": None}
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,8 @@ class Visit:
             "accept", ""
         ):
             changes["accept"] = accepted
+        if "sec-websocket-extensions" in self.headers:
+            changes["sec-websocket-extensions"] = None  # a compressed message could be of any size
         # "Not modified" would show a copy that was stored under other rules, or outside the school.
         conditions = [name for name in ("if-none-match", "if-modified-since") if name in self.headers]
         if conditions and self.method == "GET" and not self.is_never_read:
@@ -110,8 +117,17 @@ class Reply:
         return int(text) if text.isdecimal() else None
 
     @property
-    def is_event_stream(self) -> bool:
-        return bool(STREAMS.fullmatch(self.media_type)) and self.length is None
+    def has_events(self) -> bool:
+        return bool(STREAMS.fullmatch(self.media_type))
+
+    @property
+    def may_stay_open(self) -> bool:
+        """Whether it is text or JSON that could be read as it comes."""
+        is_whole = self.length is not None or self.is_fragment or self.is_attachment
+        is_in_pieces = (
+            declared_kind(self.media_type) in (Kind.DATA, Kind.TEXT) and "x-component" not in self.media_type
+        )
+        return is_in_pieces and not is_whole and not OTHER_CHARSET.search(self.media_type)
 
     @property
     def boundary(self) -> str:
@@ -143,6 +159,12 @@ class Reply:
         if (known := [name for name in named if name in CODINGS]) and known != named:
             changes["content-encoding"] = ", ".join(known)  # Chromium would undo none, and show other bytes
         return changes
+
+    def changes_for_another_body(self, size: int, cleaned: int) -> HeaderChanges:
+        changes = DECODED | {"content-length": str(size)}
+        if self.status == 206:
+            changes["content-range"] = f"bytes 0-{size - 1}/{size}"
+        return changes | (UNSTORED | {"POESIA-Cleaned": str(cleaned)} if cleaned else {})
 
     def shows_its_kind(self, raw_start: bytes) -> bool:
         """Whether enough has arrived for `kind`. A slow download must not wait for more than it needs."""

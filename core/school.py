@@ -40,6 +40,7 @@ class Group:
     youtube: YouTubeLevel = "moderate"
     networks: tuple[Network, ...] = ()
     offers_adult_mode: bool = False  # its teachers or librarians may lift the filter for an adult
+    cleans: bool = True  # else a page with a harmful piece is blocked
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from poesia.core.rule import Action, Rule
 
 class Ground(StrEnum):
     CONTENT = "content"
+    CLEANED = "cleaned"  # allowed, without some of it
     ADDRESS = "address"
     LIST = "list"
     SEARCH = "search"
@@ -40,6 +41,7 @@ class Verdict:
     detail: str = ""  # why it was not judged; never the page's own words
     passages: tuple[Quote, ...] = ()  # for staff only
     terms: tuple[Quote, ...] = ()
+    cleaned: int = 0  # pieces hidden and words masked
     was_too_busy: bool = False
 
     @classmethod

@@ -5,29 +5,31 @@ import contextlib
 import hashlib
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Coroutine
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from poesia.cache.opening import open_cache
 from poesia.core.content import Content, Kind
 from poesia.core.errors import FilterFailure, PoesiaError
 from poesia.core.policy import Policy
-from poesia.core.report import Report
+from poesia.core.report import Report, Span
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Verdict
 from poesia.decision.decide import decide, decide_address
 from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
 from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, Pool, fork_server, workers_socket
-from poesia.engine.protocol import Greeting, Plan, Score, Scored
+from poesia.engine.protocol import Clean, Cleaned, Greeting, Plan, Score, Scored
 from poesia.engine.quotes import with_quotes
+from poesia.extract.segments import Notice
 from poesia.filters import catalogue
 from poesia.filters.base import READABLE, Stage
 from poesia.filters.document import Document
 from poesia.models.text.combiner import Combiner
 
 LARGE = 2 * 2**20
+REMEMBERED_CLEANED = 16 * 2**20
 
 
 class Engine:
@@ -38,7 +40,8 @@ class Engine:
         self.workers = workers
         self.chosen = frozenset(catalogue.chosen(settings))
         self.cache = open_cache(settings)
-        self._running: dict[str, asyncio.Task[Scored]] = {}
+        self._running: dict[str, asyncio.Task[Any]] = {}
+        self._cleaned: dict[str, Cleaned] = {}
 
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
@@ -84,15 +87,17 @@ class Engine:
         *,
         asker: str = "",
         explain: bool = False,
+        by_segment: bool = False,
     ) -> Verdict:
         """Runs these `filters`, or all. Blocks come with passages; with `explain`, any verdict does."""
         verdict = None
         try:
             plan = self._plan(content, policy, self.chosen if filters is None else filters)
+            plan.by_segment = by_segment
             verdict = self._from_cache(plan, policy)
             # The cache holds offsets and no text, so quotes need a worker too.
             if not verdict or ((explain or not verdict.allowed) and content.kind is not Kind.PICTURE):
-                scored = await self._once(Score(content, plan), asker)
+                scored = await self._score(Score(content, plan), asker)
                 verdict = decide(scored.reports, policy, self.combiner)
                 if explain or not verdict.allowed:
                     verdict = with_quotes(verdict, scored.quotes)
@@ -100,10 +105,32 @@ class Engine:
             verdict = verdict or Verdict.unjudged(error)
         return self.metrics.count_verdict(verdict)
 
+    async def clean(
+        self,
+        content: Content,
+        hidden: list[Span],
+        masked: list[Span],
+        notice: Notice,
+        filters: Collection[str] | None,
+        asker: str,
+    ) -> Cleaned:
+        """Without these spans of its text. The latest are remembered, by the spans and so by the age."""
+        plan = self._plan(content, Policy({}), self.chosen if filters is None else filters)
+        job, key = (
+            Clean(content, plan.light, hidden, masked, notice),
+            repr((plan.key, hidden, masked, notice)),
+        )
+        if not (cleaned := self._cleaned.pop(key, None)):
+            cleaned = await self._once(key, lambda: self.pools[_pool_for(content)].run(job, Cleaned, asker))
+        self._cleaned[key] = cleaned
+        while sum(len(key) + len(each.body) for key, each in self._cleaned.items()) > REMEMBERED_CLEANED:
+            del self._cleaned[next(iter(self._cleaned))]
+        return cleaned
+
     async def is_working(self, asker: str) -> bool:
         """Whether a worker takes a job and answers it."""
         try:
-            await self._once(Score(Content(Kind.TEXT), Plan("0", [], [], {}, {}, {})), asker)
+            await self._score(Score(Content(Kind.TEXT), Plan("0", [], [], {}, {}, {})), asker)
         except PoesiaError:
             return False
         return True
@@ -148,24 +175,29 @@ class Engine:
         self.metrics.counters["poesia_cache_hits_total"] += 1
         return decide(reports, policy, self.combiner)
 
-    async def _once(self, job: Score, asker: str) -> Scored:
+    async def _score(self, job: Score, asker: str) -> Scored:
+        return await self._once(repr(job.plan), lambda: self._run(job, asker))
+
+    async def _once[T](self, key: str, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """A class that opens one page together waits for one job."""
-        if (task := self._running.get(key := repr(job.plan))) is None:
-            self._running[key] = task = asyncio.create_task(self._run(job, asker))
+        if (task := self._running.get(key)) is None:
+            self._running[key] = task = asyncio.create_task(work())
             task.add_done_callback(lambda _: self._running.pop(key))
-        return await asyncio.shield(task)
+        result: T = await asyncio.shield(task)
+        return result
 
     async def _run(self, job: Score, asker: str) -> Scored:
-        content, started = job.content, time.monotonic()
-        pool = (
-            "pictures" if content.kind is Kind.PICTURE else "heavy" if len(content.body) > LARGE else "light"
-        )
+        pool, started = _pool_for(job.content), time.monotonic()
         scored = await self.pools[pool].run(job, Scored, asker)
         if scored.computed:
             went_on = pool == "light" and scored.computed[-1] in job.plan.heavy
             self.metrics.count_stage("heavy" if went_on else pool, time.monotonic() - started)
             self.metrics.counters["poesia_scorings_total"] += scored.computed[0] in job.plan.light
         return scored
+
+
+def _pool_for(content: Content) -> str:
+    return "pictures" if content.kind is Kind.PICTURE else "heavy" if len(content.body) > LARGE else "light"
 
 
 def _digest(*inputs: object) -> str:

@@ -13,6 +13,7 @@ from poesia.core.messages import Reply, Visit
 from poesia.core.school import Client, Group
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
+from poesia.engine.cleaning import Unrecorded
 from poesia.engine.gate import Gate
 from poesia.engine.held_body import Read
 from poesia.engine.inspection import Inspection
@@ -42,7 +43,7 @@ async def judge_url(
         admission = await gate.admit(Visit(client, url, BROWSER_HEADERS), group=group)
         if address_only or not admission.verdict.allowed:
             return Visited(url, admission.verdict)
-        inspection = Inspection(gate, admission, explain=True)
+        inspection = Inspection(gate, admission, explain=True, notices=Unrecorded())
         async with _opened(gate, admission) as (reply, read):
             if reply.status in REDIRECTS and "location" in reply.headers:
                 gate.note_redirect(admission, reply)

@@ -135,7 +135,9 @@ class Gate:
     async def in_decoder[T](self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.wrap_future(self._decoders.submit(work, *arguments))
 
-    async def judge(self, admission: Admission, content: Content, explain: bool = False) -> Verdict:
+    async def judge(
+        self, admission: Admission, content: Content, explain: bool = False, by_segment: bool = False
+    ) -> Verdict:
         if (
             admission.is_inherited
             and content.kind is Kind.PAGE
@@ -148,7 +150,12 @@ class Gate:
         if admission.permission:
             content = replace(content, address="")  # the teacher has overruled what its address says
         verdict = await self.engine.judge(
-            content, admission.policy, admission.filters, asker=admission.visit.client.name, explain=explain
+            content,
+            admission.policy,
+            admission.filters,
+            asker=admission.visit.client.name,
+            explain=explain,
+            by_segment=by_segment,
         )
         if verdict.action is Action.ALLOW and admission.permission:
             return replace(verdict, ground=Ground.RULE, rule=admission.permission)

@@ -6,61 +6,36 @@ the body, and gets back a `Delivery` to send on, or `Refused` is raised. An insp
 
 import contextlib
 import secrets
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Self
 
-from poesia.core.body import MAX_DOCUMENT, decode, decoded, salvage, size_limit, too_large
+from poesia.core.body import MAX_DOCUMENT, decode, decode_start, decoded, salvage, size_limit, too_large
 from poesia.core.content import Content, Kind
 from poesia.core.errors import FilterFailure, TooLarge, Unreadable
 from poesia.core.media import SNIFF_SIZE, kind_of
-from poesia.core.messages import DECODED, HeaderChanges, Reply
+from poesia.core.messages import DECODED, UNSTORED, HeaderChanges, Reply, Visit
 from poesia.core.verdict import Ground, Verdict
 from poesia.engine.admission import Admission
+from poesia.engine.cleaning import Cleaner, Notices
 from poesia.engine.gate import Gate
-from poesia.engine.held_body import HeldBody, Read, reader
+from poesia.engine.held_body import HeldBody, Read, at_once, reader
 from poesia.engine.loans import MARKUP_PATIENCE, MARKUP_READ
+from poesia.engine.outcomes import HOLDING_PATIENCE, Delivery, FetchWhole, Onward, Refused, RefusedInput
 from poesia.engine.parts import Part, data_parts, replacing_parts
+from poesia.engine.streams import TO_END, Source, StreamFilter, events_in, is_a_finished_stream, is_a_stream
 from poesia.engine.typed import judge_body, rule_for_body
-
-HOLDING_PATIENCE, STREAMING_PATIENCE = 60, 600
-
-
-class Refused(Exception):
-    """Send the block page; or, if a part of the body has gone already, break the connection."""
-
-    def __init__(self, verdict: Verdict, kind: Kind | None = None) -> None:
-        self.verdict, self.kind = verdict, kind
-
-
-class FetchWhole(Refused):
-    """Only a range of a document came. A channel that can, asks again for all of it."""
-
-
-class RefusedInput(Refused):
-    """Of a search or a prompt in a body. An app expects an error in JSON, and not a page."""
-
-
-class Onward(NamedTuple):
-    url: str
-    header_changes: HeaderChanges
-    body: AsyncIterator[bytes]  # as it came
-
-
-@dataclass(frozen=True)
-class Delivery:
-    header_changes: HeaderChanges
-    body: AsyncIterator[bytes]  # may raise `Refused`
-    is_unchanged: bool = True  # it is the body that came, so a channel that has a copy may send that
-    patience: float = STREAMING_PATIENCE  # seconds that a client may stall
+from poesia.extract.events import JSON_START, framing_of, message_segments
 
 
 class Inspection:
     """Use with `with`, and send the delivery inside it: what it holds is counted until then."""
 
-    def __init__(self, gate: Gate, admission: Admission, explain: bool = False) -> None:
+    def __init__(
+        self, gate: Gate, admission: Admission, explain: bool = False, notices: Notices | None = None
+    ) -> None:
+        """With `notices` it cleans. Without, it only allows or blocks."""
         self.verdict = admission.verdict  # on what has been read so far
-        self._gate, self._admission, self._explain = gate, admission, explain
+        self._gate, self._admission, self._explain, self._notices = gate, admission, explain, notices
         self._kind: Kind | None = None
         self._bodies: list[HeldBody] = []
 
@@ -90,6 +65,21 @@ class Inspection:
         with self._refusing():
             return await self._inspect(reply, self._held(read))
 
+    async def messages[Other](
+        self, source: Source[Other], unfinished: Callable[[], int]
+    ) -> AsyncIterator[list[str | Other]]:
+        """What a site sends on a WebSocket. `unfinished` is how much of the next message has come."""
+        budget, is_read = self._held(reader(at_once(b""))), self._admission.needs_reading(Kind.DATA)
+        stream: StreamFilter[Other] = StreamFilter(
+            self._cleaner(Reply(101, {})),
+            message_segments if is_read else None,
+            self._enforce,
+            lambda size: budget.count(size + unfinished()),
+        )
+        with self._refusing():
+            async for messages in stream.filter(source):
+                yield messages
+
     async def verdict_on(self, reply: Reply, read: Read) -> Verdict:
         """For a channel that sends nothing on. It reads only as far as a delivery would be judged."""
         with self, contextlib.suppress(Refused):
@@ -99,27 +89,34 @@ class Inspection:
         return self.verdict
 
     async def _inspect(self, reply: Reply, body: HeldBody) -> Delivery:
+        """Finds out what it is, and so how to read it."""
         admission, changes = self._admission, self.header_changes(reply)
         if admission.lends and "html" in reply.media_type.lower():
             await body.hold(MARKUP_READ, None if admission.needs_reading(Kind.PAGE) else MARKUP_PATIENCE)
             await self._gate.note_parts(admission, reply, bytes(body.held))
-        # An <img> shows a picture whatever type it claims.
-        if not admission.needs_reading(Kind.PAGE) or (
-            reply.is_event_stream and not admission.visit.wants_picture
-        ):
+        if not admission.needs_reading(Kind.PAGE):
             return Delivery(changes, _head_first(body.pieces()))
         if reply.boundary:
             return await self._replacing(reply, self._decoded(reply, body.pieces()))
-        self._kind = kind = await _kind_of(reply, body)
+        can_stream = not admission.visit.wants_picture  # an <img> shows a picture whatever type it claims
+        if can_stream and reply.has_events and reply.length is None:
+            return self._stream(reply, body.pieces())
+        if can_stream and await is_a_stream(admission.visit, reply, body):
+            return self._stream(
+                reply, body.pieces(), decode_start(bytes(body.held), reply.codings, SNIFF_SIZE)
+            )
+        self._kind = kind = await _kind_of(reply, body, admission.visit)
         if not kind or not admission.needs_reading(kind):
             return Delivery(changes, body.pieces())
-        limit = size_limit(kind)
-        is_too_large = (reply.whole_length or 0) > limit
-        if reply.is_fragment and not (is_too_large and kind is Kind.DOCUMENT):
+        if reply.is_fragment and not (kind is Kind.DOCUMENT and (reply.whole_length or 0) > size_limit(kind)):
             self.verdict = Verdict.unjudged(Unreadable("only a part of it was sent"))
             raise FetchWhole(self.verdict, kind)
+        return await self._whole(reply, kind, body)
 
-        if not is_too_large:
+    async def _whole(self, reply: Reply, kind: Kind, body: HeldBody) -> Delivery:
+        """Holds it, judges it, and sends it on as it came or cleaned."""
+        changes, limit = self.header_changes(reply), size_limit(kind)
+        if not (is_too_large := (reply.whole_length or 0) > limit):
             await body.expect(reply.length or 0)
             await body.hold(limit + 1)
         raw = body.take()
@@ -128,19 +125,40 @@ class Inspection:
                 raise too_large(limit)
             content, is_sound = await self._content(reply, kind, raw)
             body.count(len(raw) + len(content.body) * bool(reply.codings))
-            await self._judge(content)
-            if not is_sound:  # so that no client decodes more of it than was judged
-                return Delivery(changes | DECODED, body.pieces(content.body), False, HOLDING_PATIENCE)
-            if kind is Kind.DOCUMENT:
-                changes["accept-ranges"] = (
-                    None  # or a viewer would ask for ranges, and each costs the whole file
-                )
+            sent = await self._judge(reply, content)
         except TooLarge:
-            if kind is Kind.DATA and not admission.waives_size(reply, kind):
+            if self._admission.waives_size(reply, kind):
+                return Delivery(changes, body.pieces(raw), patience=HOLDING_PATIENCE)
+            if kind is Kind.DATA:
                 return await self._large_data(reply, self._decoded(reply, body.pieces(raw)))
-            if not admission.waives_size(reply, kind):
-                raise
+            raise
+        if kind is Kind.DOCUMENT:  # or a viewer would ask for ranges, and each costs the whole file
+            changes["accept-ranges"] = None
+        if self._notices and kind is Kind.DATA and is_a_finished_stream(reply, sent):
+            return self._stream(reply, body.pieces(sent), sent[:SNIFF_SIZE], is_decoded=True)
+        if self.verdict.cleaned or not is_sound:  # no client may decode more of it than was judged
+            changes |= reply.changes_for_another_body(len(sent), self.verdict.cleaned)
+            return Delivery(changes, body.pieces(sent), False, HOLDING_PATIENCE)
         return Delivery(changes, body.pieces(raw), patience=HOLDING_PATIENCE)
+
+    def _stream(
+        self, reply: Reply, pieces: AsyncIterator[bytes], start: bytes = b"", is_decoded: bool = False
+    ) -> Delivery:
+        """Judges it a sentence at a time. One whose `start` is known has been held for a while already."""
+        if not self._admission.needs_reading(Kind.DATA):
+            return Delivery(self.header_changes(reply), _head_first(pieces))
+        body = self._held(reader(pieces)) if is_decoded else self._decoded(reply, pieces)
+        framing, waiting = framing_of(reply.media_type, start), self._held(reader(at_once(b"")))
+        stream: StreamFilter[bytes] = StreamFilter(
+            self._cleaner(reply), framing.segments, self._enforce, waiting.count
+        )
+
+        async def filtered() -> AsyncIterator[bytes]:
+            with self._refusing():
+                async for events in stream.filter(events_in(body, framing), TO_END * bool(start)):
+                    yield "".join(map(str, events)).encode(errors="surrogateescape")
+
+        return Delivery(self.header_changes(reply) | DECODED | UNSTORED, _head_first(filtered()), False)
 
     async def _content(self, reply: Reply, kind: Kind, raw: bytes) -> tuple[Content, bool]:
         """Decoded, and whether its compression was sound."""
@@ -157,8 +175,10 @@ class Inspection:
         await body.hold(SNIFF_SIZE)
         if b"\0" in body.held[:SNIFF_SIZE]:  # UTF-16 cannot be cut by its bytes
             raise too_large()
-        parts = self._judged(data_parts(body, reply.media_type), Kind.DATA)
-        return await _begun(self.header_changes(reply) | DECODED, (part.body async for part in parts))
+        parts = self._judged(reply, data_parts(body, reply.media_type), Kind.DATA)
+        return await _begun(
+            self.header_changes(reply) | DECODED | UNSTORED, (part.body async for part in parts)
+        )
 
     async def _replacing(self, reply: Reply, body: HeldBody) -> Delivery:
         """The parts are framed anew, so that no browser can find one where we found none."""
@@ -166,7 +186,7 @@ class Inspection:
 
         async def framed() -> AsyncIterator[bytes]:
             opening = f"--{boundary}\r\n"
-            async for part in self._judged(replacing_parts(body, reply.boundary)):
+            async for part in self._judged(reply, replacing_parts(body, reply.boundary)):
                 head = f"{opening}Content-Type: {part.media_type}\r\n\r\n"
                 yield b"".join((head.encode(), part.body, f"\r\n--{boundary}\r\n".encode()))
                 opening = ""
@@ -174,18 +194,25 @@ class Inspection:
         media_type: HeaderChanges = {"content-type": f"multipart/x-mixed-replace; boundary={boundary}"}
         return await _begun(self.header_changes(reply) | DECODED | media_type, framed())
 
-    async def _judged(self, parts: AsyncIterator[Part], kind: Kind | None = None) -> AsyncIterator[Part]:
+    async def _judged(
+        self, reply: Reply, parts: AsyncIterator[Part], kind: Kind | None = None
+    ) -> AsyncIterator[Part]:
         with self._refusing():
             async for part in parts:
                 self._kind = kind or kind_of(part.media_type, part.body[:SNIFF_SIZE]) or Kind.TEXT
-                await self._judge(Content(self._kind, self._admission.visit.url, part.media_type, part.body))
-                yield part
+                content = Content(self._kind, self._admission.visit.url, part.media_type, part.body)
+                yield Part(part.media_type, await self._judge(reply, content))
 
-    async def _judge(self, content: Content) -> None:
-        verdict = await self._gate.judge(self._admission, content, self._explain)
+    async def _judge(self, reply: Reply, content: Content) -> bytes:
+        """The body to send."""
+        verdict, body = await self._cleaner(reply).clean(content)
         if verdict.ground is Ground.TOO_LARGE:
             raise TooLarge(verdict.detail)
         self._enforce(verdict)
+        return body
+
+    def _cleaner(self, reply: Reply) -> Cleaner:
+        return Cleaner(self._gate, self._admission, reply, self._notices, self._explain)
 
     def _enforce(self, verdict: Verdict) -> None:
         self.verdict = verdict
@@ -208,11 +235,16 @@ class Inspection:
         return self._held(reader(decoded(pieces, reply.codings)))
 
 
-async def _kind_of(reply: Reply, body: HeldBody) -> Kind | None:
+async def _kind_of(reply: Reply, body: HeldBody, visit: Visit) -> Kind | None:
     """Holds no more than it needs to tell, so that a slow download starts at once."""
     while not body.is_whole and len(body.held) <= MAX_DOCUMENT and not reply.shows_its_kind(bytes(body.held)):
         await body.hold(len(body.held) * 5 // 4 + 1)
-    return reply.kind(bytes(body.held)) if body.held else None
+    if not body.held:
+        return None
+    kind = reply.kind(start := bytes(body.held))
+    if kind is Kind.TEXT and "text/html" not in visit.headers.get("accept", ""):  # as long polling sends it
+        return Kind.DATA if JSON_START.match(decode_start(start, reply.codings, SNIFF_SIZE)) else kind
+    return kind or (Kind.DATA if reply.has_events else None)
 
 
 async def _begun(header_changes: HeaderChanges, pieces: AsyncIterator[bytes]) -> Delivery:

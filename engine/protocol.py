@@ -7,8 +7,10 @@ import msgspec
 
 from poesia.core.content import Content, Kind
 from poesia.core.policy import Policy
-from poesia.core.report import Report, Reports
+from poesia.core.report import Report, Reports, Span
 from poesia.decision.decide import second_opinions
+from poesia.decision.segments import SEGMENTS, worth_a_look
+from poesia.extract.segments import Notice
 from poesia.filters.base import Stage
 from poesia.models.text.combiner import Combiner
 
@@ -36,6 +38,7 @@ class Plan(msgspec.Struct):
     stamps: dict[str, str]  # by filter, a digest of all that its report depends on besides the document
     costs: dict[str, float]  # they decide what is in doubt
     by_address: dict[str, Report]
+    by_segment: bool = False  # whether to look for the pieces that could be taken out
 
     def follow(self, combiner: Combiner, report_of: Callable[[str], Report]) -> Reports:
         """Every light filter's report, then each heavy one's that could still change the verdict."""
@@ -46,6 +49,8 @@ class Plan(msgspec.Struct):
             if name in self.heavy and name not in reports
         ]:
             reports[wanted[0]] = report_of(wanted[0])
+        if self.by_segment and SEGMENTS in self.heavy and worth_a_look(reports, Policy(self.costs)):
+            reports[SEGMENTS] = report_of(SEGMENTS)
         return reports
 
     def cached(self, entry: object) -> dict[str, Report]:
@@ -68,13 +73,27 @@ class Scored(msgspec.Struct, tag=True):
     computed: list[str]  # the reports that were not in the cache
 
 
+class Clean(msgspec.Struct, tag=True):
+    content: Content
+    light: list[str]  # the filters that read it, since they may add to its text
+    hidden: list[Span]
+    masked: list[Span]
+    notice: Notice
+
+
+class Cleaned(msgspec.Struct, tag=True):
+    body: bytes
+    count: int
+    hidden: list[str]  # the text of each hidden span
+
+
 class Failed(msgspec.Struct, tag=True):
     is_too_large: bool
     message: str
 
 
-type Job = Score
-type Answer = Scored | Failed
+type Job = Score | Clean
+type Answer = Scored | Cleaned | Failed
 
 _encode = msgspec.msgpack.Encoder(enc_hook=float).encode  # the filters give NumPy's floats
 decode_greeting = msgspec.msgpack.Decoder(Greeting).decode

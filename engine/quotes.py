@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from poesia.core.report import Span
 from poesia.core.verdict import Quote, Verdict
+from poesia.decision.segments import SEGMENTS
 
 MOST_PASSAGES = 5
 MOST_TERMS = 12
@@ -15,7 +16,7 @@ type Texts = Mapping[tuple[int, int], str]  # by a span's start and end
 
 def with_quotes(verdict: Verdict, texts: Texts) -> Verdict:
     """The last filter's passages, and every filter's terms. Those of the verdict's category come first."""
-    latest_first = list(reversed(list(verdict.reports.values())))
+    latest_first = [report for name, report in verdict.reports.items() if name != SEGMENTS][::-1]
     passages = list(next((report.passages for report in latest_first if report.passages), ()))
     cleared = [passage for passage in passages if passage.score < CLEARED_BELOW]
     terms = [

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from werkzeug.http import parse_range_header
 
-from poesia.engine.inspection import Delivery
+from poesia.engine.outcomes import Delivery
 
 
 def range_of(delivery: Delivery, asked: str, length: int | None) -> Delivery | None:

@@ -21,9 +21,12 @@ from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.memory import release_free_memory
 from poesia.core.report import Report, Status
 from poesia.core.settings import Settings
+from poesia.decision.segments import SEGMENTS
 from poesia.engine.protocol import (
     SIZE,
     Answer,
+    Clean,
+    Cleaned,
     Failed,
     FilterFacts,
     Greeting,
@@ -34,6 +37,8 @@ from poesia.engine.protocol import (
     frame,
     time_limit,
 )
+from poesia.extract.edits import Edits, whole_block
+from poesia.extract.formats import clean
 from poesia.filters import catalogue
 from poesia.filters.document import Document
 from poesia.models.text.combiner import Combiner
@@ -75,6 +80,8 @@ class Worker:
 
     def _answer(self, job: Job) -> Answer:
         try:
+            if isinstance(job, Clean):
+                return self._clean(job)
             with self._claim(job.plan.key):
                 return self._score(job)
         except (TooLarge, Unreadable) as error:
@@ -91,12 +98,8 @@ class Worker:
             fcntl.lockf(self._claims, fcntl.LOCK_UN, 1, place)
 
     def _score(self, job: Score) -> Scored:
-        plan, document, computed = job.plan, Document(job.content), []
-        known = plan.cached(self._cache.fetch(plan.key))
-        with _parsing(job.content):
-            _ = document.page
-        for name in plan.light:
-            self.filters[name].reveal(document)
+        plan, computed = job.plan, []
+        known, document = plan.cached(self._cache.fetch(plan.key)), self._open(job.content, plan.light)
 
         def report_of(name: str) -> Report:
             if name not in known:
@@ -109,11 +112,31 @@ class Worker:
         if computed and all(report.status is not Status.FAILED for report in reports.values()):
             stamped = {name: (plan.stamps[name], report) for name, report in known.items()}
             self._cache.publish(plan.key, msgspec.to_builtins(stamped, enc_hook=float))
-        spans = (span for report in reports.values() for span in (*report.passages, *report.terms))
+        spans = (
+            span
+            for name, report in reports.items()
+            if name != SEGMENTS
+            for span in (*report.passages, *report.terms)
+        )
         text = document.page.text
         return Scored(
             dict(reports), {span[:2]: text[span.start : span.end][:LONGEST_QUOTE] for span in spans}, computed
         )
+
+    def _clean(self, job: Clean) -> Cleaned:
+        text = self._open(job.content, job.light).page.text
+        hidden = [whole_block(text, span.start, span.end) for span in job.hidden]
+        edits = Edits(hidden, {text[span.start : span.end] for span in job.masked})
+        with _parsing(job.content, passes=3):
+            return Cleaned(clean(job.content, edits, job.notice), edits.count, hidden)
+
+    def _open(self, content: Content, light: list[str]) -> Document:
+        document = Document(content)
+        with _parsing(content):
+            _ = document.page
+        for name in light:
+            self.filters[name].reveal(document)
+        return document
 
     def _run(self, name: str, document: Document) -> Report:
         try:
@@ -126,10 +149,10 @@ class Worker:
 
 
 @contextlib.contextmanager
-def _parsing(content: Content) -> Iterator[None]:
+def _parsing(content: Content, passes: int = 1) -> Iterator[None]:
     """A parser in C cannot be interrupted, so the timer's signal is left to end the process."""
     size, is_packed = len(content.body), content.kind is Kind.DOCUMENT
-    signal.setitimer(signal.ITIMER_PROF, (PACKED_SECONDS if is_packed else 1) + size / 2**20)
+    signal.setitimer(signal.ITIMER_PROF, passes * ((PACKED_SECONDS if is_packed else 1) + size / 2**20))
     try:
         with _memory_limit(PACKED_MEMORY if is_packed else PARSING_MEMORY + PARSING_MEMORY_PER_BYTE * size):
             yield

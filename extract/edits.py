@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from poesia.extract.segments import HIDDEN, Segment
 
 SHORTEST_TO_FIND = 25  # a shorter passage is hidden only where it is a whole block
+LONGEST_COMMENT = 600
 IGNORED = r"\s\ufffd\udc80-\udcff"  # white space, and bytes that the charset lacks
 NOT_IGNORED = re.compile(f"[^{IGNORED}]")
 SQUEEZE = re.compile(f"[{IGNORED}]+")
@@ -47,6 +48,12 @@ class Edits:
         return [(places[start], places[end - 1] + 1, HIDDEN) for start, end in found]
 
 
+def whole_block(text: str, start: int, end: int) -> str:
+    """The line that holds a passage, if it is no longer than a comment is."""
+    line = text[text.rfind("\n", 0, start) + 1 : text.find("\n", end)]
+    return line if len(line) <= LONGEST_COMMENT else text[start:end]
+
+
 def word_finder(words: Collection[str]) -> re.Pattern[str] | None:
     """It passes over a word that is part of an address or an identifier."""
     choices = "|".join(map(re.escape, sorted(set(words), key=len, reverse=True)))
@@ -76,7 +83,7 @@ def apply(cuts: Sequence[Cut], texts: Sequence[str]) -> list[str]:
     for text, (low, high) in zip(texts, pairwise(accumulate(map(len, texts), initial=0)), strict=True):
         for start, end, new in reversed(cuts):
             if (first := max(start, low)) < (last := min(end, high)):
-                stand_in = HIDDEN * (start >= low) if new == HIDDEN else "*" * (last - first)
+                stand_in = "*" * (last - first) if "*" in new else new * (start >= low)
                 text = text[: first - low] + stand_in + text[last - low :]
         edited.append(text)
     return edited

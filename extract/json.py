@@ -60,9 +60,11 @@ def prose_in(*sources: str, depth: int = 0) -> str:
     return "".join(paragraphs)
 
 
-def segments(source: str, depth: int = 0, is_flight: bool = False, by_line: bool = True) -> Iterator[Segment]:
+def segments(
+    source: str, depth: int = 0, is_flight: bool = False, by_line: bool = True, keeps_size: bool = False
+) -> Iterator[Segment]:
     """Each string's path is its key, and its place in any arrays below that."""
-    size = _characters if LENGTH_FIRST.match(source) else None
+    size = _characters if keeps_size or LENGTH_FIRST.match(source) else None
     path: list[str | int] = []
     for token in TOKEN.finditer(source):
         if token[1] is None:

@@ -62,4 +62,5 @@ class Segments(Filter):
             if name in MASKED
         ]
         passages.sort(key=lambda span: -span.score)
-        return Report(self.name, passages=tuple(passages), terms=tuple(terms))
+        measures = {"characters": float(len(text)), "shown": float(document.page.data_start or len(text))}
+        return Report(self.name, measures=measures, passages=tuple(passages), terms=tuple(terms))

@@ -46,7 +46,7 @@ def log_block(
     recent = sa.select(sa.func.count()).where(blocks.c.client == client, blocks.c.time.between(now - 60, now))
     if connection.execute(recent).scalar_one() >= MOST_A_MINUTE:
         return None
-    kind = verdict.category or verdict.ground
+    kind = verdict.ground if verdict.allowed else verdict.category or verdict.ground
     count_block(connection, now, group, kind)
     reference = "-".join("".join(secrets.choice(READ_ALOUD) for _ in range(5)) for _ in range(2))
     connection.execute(
@@ -68,6 +68,11 @@ def log_block(
 def find_block(connection: sa.Connection, reference: str) -> Block | None:
     row = connection.execute(blocks.select().where(blocks.c.reference == reference)).first()
     return as_block(row) if row else None
+
+
+def latest_blocks(connection: sa.Connection, client: str, since: float, most: int) -> list[Block]:
+    query = blocks.select().where(blocks.c.client == client, blocks.c.time >= since)
+    return list(map(as_block, connection.execute(query.order_by(blocks.c.time.desc()).limit(most))))
 
 
 def as_block(row: sa.Row[*tuple[Any, ...]]) -> Block:

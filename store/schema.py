@@ -4,7 +4,7 @@ A row about a pupil has a column `person`, which export and erasure go by: whoev
 when it was made. A column `group` follows a group that is renamed.
 """
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false, true
 
 metadata = MetaData()
 
@@ -144,6 +144,7 @@ groups = Table(
     Column("youtube", Text, nullable=False),
     Column("networks", JSON, nullable=False),
     Column("offers_adult_mode", Boolean, nullable=False),
+    Column("cleans", Boolean, nullable=False, server_default=true()),
 )
 
 people = Table(

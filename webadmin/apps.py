@@ -22,7 +22,7 @@ from poesia.webadmin import monitoring, staff
 from poesia.webadmin.alerts import alerts
 from poesia.webadmin.forms import LARGEST_FORM as LARGEST_FORM
 from poesia.webadmin.i18n import load_catalogues
-from poesia.webadmin.pupil import ask, check, setup
+from poesia.webadmin.pupil import ask, check, hidden, setup
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.rendering import LOADER, prepare, safety_headers
 from poesia.webadmin.resending import guard_against_resending
@@ -37,9 +37,8 @@ ADMIN_PAGES = (
 
 def pupil_app(services: Services) -> Flask:
     app = _app(services, __name__)
-    for module in (ask, check, setup):
+    for module in (ask, check, hidden, setup):
         app.register_blueprint(module.pages)
-    app.add_url_rule("/", "home", setup.show)
     return app
 
 

@@ -20,7 +20,8 @@ from poesia.core.networks import own_addresses
 from poesia.core.settings import Settings
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
-from poesia.engine.inspection import Refused, RefusedInput
+from poesia.engine.outcomes import Refused, RefusedInput
+from poesia.extract.segments import Notice
 from poesia.store.blocks import log_block
 from poesia.store.database import StoreUnavailable
 from poesia.store.requests import Request, latest_request
@@ -28,6 +29,7 @@ from poesia.webadmin.apps import admin_app, pupil_app
 from poesia.webadmin.own_address import OWN_HOST
 from poesia.webadmin.pupil.api_errors import api_error
 from poesia.webadmin.pupil.ask import tickets
+from poesia.webadmin.pupil.hidden import hidden_notice
 from poesia.webadmin.pupil.refusals import OWN_PATH, block_page, notice, placeholder
 from poesia.webadmin.services import CLIENT_KEY, Services
 
@@ -91,23 +93,35 @@ class Responder:
 
     async def refuse(self, admission: Admission, refusal: Refused) -> Response:
         """A block holds even when it cannot be logged; the page then has no form."""
-        visit, group, verdict = admission.visit, admission.group.name, refusal.verdict
-        reference = earlier = None
+        visit, verdict, reference, earlier = admission.visit, refusal.verdict, None, None
         wants_page = "text/html" in visit.headers.get("accept", "")
         as_picture = visit.wants_picture or (refusal.kind is Kind.PICTURE and not wants_page)
         # A picture that missed its turn was not blocked, and has no form that would need a reference.
         if not (as_picture and verdict.was_too_busy) and not self._is_repeated_part(visit, verdict):
-            try:
-                async with asyncio.timeout(LOG_WAIT):
-                    reference, earlier = await self._in_thread(partial(self._log, visit, group, verdict))
-            except (StoreUnavailable, TimeoutError) as error:
-                log.warning("A block was not logged: %s", str(error) or "the database is slow")
+            reference, earlier = await self._logged(admission, verdict)
         if isinstance(refusal, RefusedInput) and not wants_page:
             return api_error(visit, verdict, reference)
         if as_picture:
             return placeholder(verdict)
         ticket = tickets(self._services.secret).dumps([reference, visit.url])
         return block_page(visit, verdict, reference, ticket, earlier)
+
+    def hidden_notice(self, visit: Visit) -> Notice:
+        return hidden_notice(visit)
+
+    async def log_hidden(self, admission: Admission, verdict: Verdict) -> None:
+        if not self._is_repeated(admission.visit, verdict):
+            await self._logged(admission, verdict)
+
+    async def _logged(self, admission: Admission, verdict: Verdict) -> tuple[str | None, Request | None]:
+        try:
+            async with asyncio.timeout(LOG_WAIT):
+                return await self._in_thread(
+                    partial(self._log, admission.visit, admission.group.name, verdict)
+                )
+        except (StoreUnavailable, TimeoutError) as error:
+            log.warning("A block was not logged: %s", str(error) or "the database is slow")
+            return None, None
 
     @cached_property
     def _pupil_app(self) -> Flask:
@@ -127,11 +141,12 @@ class Responder:
 
     def _is_repeated_part(self, visit: Visit, verdict: Verdict) -> bool:
         """An app that retries, or searches at each keystroke, is logged once a minute."""
-        if not visit.is_page_part:
-            return False
+        return visit.is_page_part and self._is_repeated(visit, verdict)
+
+    def _is_repeated(self, visit: Visit, verdict: Verdict) -> bool:
         if (minute := int(time.monotonic() / 60)) != self._minute:
             self._minute, self._logged_parts = minute, set()
-        key = (visit.client.name, without_query(visit.url), verdict.category)
+        key = (visit.client.name, without_query(visit.url), verdict.ground, verdict.category)
         is_repeated = key in self._logged_parts
         self._logged_parts.add(key)
         return is_repeated

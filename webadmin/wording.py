@@ -22,6 +22,7 @@ CATEGORY_NAMES = {
     # A block with no category is counted under its ground.
     "rule": N_("school rule"),
     "no-safe-search": N_("closed search engine"),
+    "cleaned": N_("part hidden"),
     "too-large": N_("too large"),
     "unreadable": N_("unreadable"),
     "failure": N_("filter failure"),

@@ -10,7 +10,7 @@ from mitmproxy.proxy import layers, mode_servers
 from mitmproxy.proxy.layers import http
 from mitmproxy.proxy.layers.http import _http1
 
-from poesia.addons.internals import connection, hosts, http1, stream
+from poesia.addons.internals import connection, hosts, http1, stream, websocket
 
 REPLACED: dict[object, dict[str, object]] = {
     mode_servers: {"ProxyConnectionHandler": connection.Handler},
@@ -19,6 +19,7 @@ REPLACED: dict[object, dict[str, object]] = {
     http: {"HttpStream": stream.Stream, "Http1Server": http1.Server, "Http1Client": http1.Client},
     _http1: {"ChunkedReader": http1.ChunkedReader, "make_error_response": http1.error_page},
     tlsconfig.TlsConfig: {"tls_start_server": hosts.tls_start_server},
+    layers.websocket: {"WebsocketLayer": websocket.WebSocket},
     check: {"is_valid_host": hosts.is_valid_host},
     url: {"parse_authority": hosts.parse_authority},
 }

@@ -17,7 +17,7 @@ from poesia.core.body import decode_start, decoded
 from poesia.core.content import Kind
 from poesia.core.media import is_vague
 from poesia.core.messages import DECODED, HeaderChanges, Reply
-from poesia.engine.inspection import Delivery
+from poesia.engine.outcomes import Delivery
 
 HEAD_AFTER = 60 * 1024
 STALL_SECONDS = 1

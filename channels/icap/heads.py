@@ -41,8 +41,12 @@ class Head:
 
     def changed(self, changes: HeaderChanges) -> Self:
         changes = {name: value for name, value in changes.items() if self.headers.get(name) != value}
-        kept = [(name, value) for name, value in self.fields if name.lower() not in changes]
-        added = [(name.title(), value) for name, value in changes.items() if value is not None]
+        kept = [(name, value) for name, value in self.fields if name.lower() not in map(str.lower, changes)]
+        added = [
+            (name.title() if name.islower() else name, value)
+            for name, value in changes.items()
+            if value is not None
+        ]
         return type(self)(self.line, (*kept, *added))
 
     def __bytes__(self) -> bytes:

@@ -8,7 +8,8 @@ from poesia.channels.icap.heads import IcapError
 from poesia.core.content import Kind
 from poesia.core.messages import Reply, Visit
 from poesia.engine.gate import Gate
-from poesia.engine.inspection import Inspection, Refused
+from poesia.engine.inspection import Inspection
+from poesia.engine.outcomes import Refused
 from poesia.webadmin.pupil.refusals import placeholder
 from poesia.webadmin.responder import Responder
 
@@ -21,7 +22,7 @@ async def filter_reply(exchange: Exchange, visit: Visit, gate: Gate, responder: 
     if not (status := STATUS_LINE.fullmatch(head.line)):
         raise IcapError("the HTTP status line is malformed")
     reply = Reply(int(status[1]), head.headers)
-    with Inspection(gate, admission) as inspection:
+    with Inspection(gate, admission, notices=responder) as inspection:
         early = EarlyAnswer(exchange, reply, head.changed(inspection.header_changes(reply)))
         try:
             delivery = await inspection.reply(reply, early.read)

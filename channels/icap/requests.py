@@ -12,7 +12,8 @@ from poesia.core.media import declared_kind
 from poesia.core.messages import HeaderChanges, Visit
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
-from poesia.engine.inspection import Inspection, Refused
+from poesia.engine.inspection import Inspection
+from poesia.engine.outcomes import Refused
 from poesia.webadmin.apps import LARGEST_FORM
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.responder import Responder

@@ -10,7 +10,7 @@ from poesia.store.groups import save_group
 from poesia.store.people import save_people
 
 
-def make_group(gateway, name, preset, *clients):
+def make_group(gateway, name, preset, *clients, **settings):
     with closing(Database(Settings(data_dir=gateway.data_dir))) as database, database.write() as connection:
-        save_group(connection, Group(name, preset))
+        save_group(connection, Group(name, preset, **settings))
         save_people(connection, [Person("", name, (client,)) for client in clients])

@@ -132,6 +132,7 @@ def _save(group: Group, old_name: str | None) -> ResponseReturnValue:
         safe_search=chosen("safe_search", ("on", "off")) == "on",
         youtube=cast(YouTubeLevel, chosen("youtube", (group.youtube, *YOUTUBE_LEVELS))),
         networks=read_ranges(request.form.get("networks", "")) if group.name else (),
+        cleans=request.form.get("harmful_parts") != "block",
         offers_adult_mode="offers_adult_mode" in request.form,
     )
     with services().database.write() as connection:

@@ -41,10 +41,15 @@ NOTICES = {
 
 
 def block_page(
-    visit: Visit, verdict: Verdict, reference: str | None, ticket: str, earlier: Request | None = None
+    visit: Visit,
+    verdict: Verdict,
+    reference: str | None,
+    ticket: str,
+    earlier: Request | None = None,
+    nonce: str = "",
 ) -> Response:
     """`earlier` is this pupil's last request for the same page."""
-    nonce = secrets.token_urlsafe(16)
+    nonce = nonce or secrets.token_urlsafe(16)
     with speaking(visit.headers.get("accept-language", "") or language()):
         page = TEMPLATES.get_template("pupil/blocked.html").render(
             site=host_of(visit.url),

@@ -1,0 +1,42 @@
+"""Whether to clean a page that its text would block: not if harm is what the page is for."""
+
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY, Remedy
+from poesia.core.policy import Policy
+from poesia.core.report import Report
+from poesia.core.verdict import Ground, Verdict
+
+SUSPECT = 0.1  # pieces from this score up count towards what a page is for, though they would not be hidden
+# Shares of the text. Pornography needs less, since most of such a page is its menus and its pictures.
+MOST, MUCH, MUCH_PORNOGRAPHY = 0.6, 1 / 3, 0.15
+SEVERAL_PIECES = 3
+MANY_OATHS, MUCH_SWEARING = 5, 0.12
+
+
+def can_be_cleaned(verdict: Verdict) -> bool:
+    """Whether it is allowed, or blocked only for a kind of harm that comes in pieces."""
+    category = CATEGORIES.get(verdict.category)
+    is_in_pieces = category is not None and category.remedy is not Remedy.BLOCK
+    return verdict.allowed or (verdict.ground is Ground.CONTENT and is_in_pieces)
+
+
+def suspects(report: Report, policy: Policy) -> list[tuple[int, int]]:
+    spans = (span for span in report.passages if span.score > SUSPECT and policy.costs.get(span.category))
+    return sorted({(span.start, span.end) for span in spans})
+
+
+def is_what_it_is_for(category: str, report: Report, policy: Policy) -> bool:
+    """`report` is that of the segments filter, on a page that `category` would block."""
+    pieces = suspects(report, policy)
+    much = MUCH_PORNOGRAPHY if category == PORNOGRAPHY else MUCH
+    if _share(pieces, report) >= (much if len(pieces) >= SEVERAL_PIECES else MOST):
+        return True
+    oaths = [(span.start, span.end) for span in report.terms]
+    return category == PROFANITY and len(oaths) >= MANY_OATHS and _share(oaths, report) >= MUCH_SWEARING
+
+
+def _share(pieces: list[tuple[int, int]], report: Report) -> float:
+    """Of what is shown at first or of all the text, so that neither can dilute the other."""
+    lengths = (report.measures["shown"], report.measures["characters"])
+    return max(
+        sum(end - start for start, end in pieces if end <= length) / max(length, 1) for length in lengths
+    )
