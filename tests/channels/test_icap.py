@@ -54,7 +54,7 @@ def test_the_address_and_the_name_pick_the_group(school, icap):
 
     def is_shown_swearing(**identity):
         said = {f"X-Client-{name}": value for name, value in identity.items()}
-        return icap.respmod(RUDE, icap=ALLOWS_204 | said).status == 204
+        return b"fucking" in icap.respmod(RUDE, icap=said).body
 
     eventually(lambda: is_shown_swearing(IP="10.9.8.7"))
     assert is_shown_swearing(IP="10.9.8.6", Username="Zoë")
