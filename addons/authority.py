@@ -32,14 +32,9 @@ def make_authority(settings: Settings) -> None:
         certs.CertStore.create_store(draft, CONF_BASENAME, KEY_SIZE, "POESIA", "POESIA school filter")
         draft.rename(folder)
     _load(settings)
-    bundle, authorities = trusted_bundle(settings), trusted_authorities(settings)
+    bundle, authorities = settings.trusted_bundle, trusted_authorities(settings)
     if not bundle.exists() or bundle.read_text() != authorities:  # so that a full disk stops no restart
         bundle.write_text(authorities)
-
-
-def trusted_bundle(settings: Settings) -> Path:
-    """The authorities that sites' own certificates are checked against."""
-    return settings.ca_certificate.with_name("trusted.pem")
 
 
 def issue_admin_certificate(settings: Settings, names: Iterable[str], tls: ssl.SSLContext) -> None:

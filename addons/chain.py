@@ -8,7 +8,6 @@ from urllib.parse import unquote, urlsplit
 
 from mitmproxy.master import Master
 
-from poesia.addons.authority import trusted_bundle
 from poesia.addons.decider import Decider
 from poesia.addons.destinations import Destinations
 from poesia.addons.filter_addon import FilterAddon
@@ -53,7 +52,7 @@ def configure(master: Master, settings: Settings) -> None:
     hide_cancelled_connections()
     options = REQUIRED_OPTIONS | {"confdir": str(settings.ca_certificate.parent)}
     if not master.options.ssl_verify_upstream_trusted_ca:
-        options["ssl_verify_upstream_trusted_ca"] = str(trusted_bundle(settings))
+        options["ssl_verify_upstream_trusted_ca"] = str(settings.trusted_bundle)
     if (parent := urlsplit(settings.parent_proxy or "")).username:
         options["upstream_auth"] = f"{unquote(parent.username or '')}:{unquote(parent.password or '')}"
     master.options.update_known(**options)

@@ -4,10 +4,13 @@ import asyncio
 import contextlib
 import sys
 from collections.abc import AsyncIterator
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from poesia.addons.authority import make_authority
 from poesia.addons.renewal import CHECK_SECONDS, AdminCertificate
+from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings, as_variables
 from poesia.core.sockets import bound
 from poesia.core.tasks import every, in_background
@@ -22,6 +25,11 @@ HOUR = 3600
 
 
 def prepare(settings: Settings) -> Database:
+    for setting, library, extra in (("ldap_url", "ldap3", "ldap"), ("oidc_issuer", "authlib", "oidc")):
+        if getattr(settings, setting) and not find_spec(library):
+            raise PoesiaError(
+                f"{setting.replace('_', '-')} needs the {extra} extra: pip install '.[{extra}]'"
+            )
     database = Database.open(settings)
     make_authority(settings)
     return database
@@ -44,6 +52,11 @@ async def hosting(
         await stack.enter_async_context(in_background(every(CHECK_SECONDS, certificate.renew_if_due)))
         for chore in (lambda: asyncio.to_thread(forget), lambda: _refresh_lists(settings)):
             await stack.enter_async_context(in_background(every(HOUR, chore)))
+        if settings.ldap_url:
+            from poesia.directory.following import follow_directory
+
+            follow = partial(asyncio.to_thread, follow_directory, settings, database)
+            await stack.enter_async_context(in_background(every(60 * settings.ldap_minutes, follow)))
         yield services
 
 

@@ -5,6 +5,7 @@ import hashlib
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Protocol
 
 from mitmproxy import http
 from mitmproxy.proxy.mode_specs import TransparentMode
@@ -14,10 +15,15 @@ from werkzeug.datastructures import Authorization
 from poesia.addons.flows import about, origin, tell
 from poesia.core.address import host_of
 from poesia.core.errors import PoesiaError
+from poesia.core.people import bare_name
 from poesia.engine.gate import Gate
 from poesia.webadmin.responder import Responder
 
 log = logging.getLogger(__name__)
+
+
+class Passwords(Protocol):
+    async def signed_in(self, name: str, password: str) -> str: ...
 
 
 class Users:
@@ -28,7 +34,14 @@ class Users:
         self._checker = ThreadPoolExecutor(1)
         self._read()
 
-    async def accept(self, name: str, password: str) -> bool:
+    async def signed_in(self, name: str, password: str) -> str:
+        """The name as the file has it, with or without the domain that was typed. Empty if it is refused."""
+        for spelling in dict.fromkeys((name, bare_name(name))):
+            if await self._accept(spelling, password):
+                return spelling.casefold()
+        return ""
+
+    async def _accept(self, name: str, password: str) -> bool:
         try:
             if self._file.stat().st_mtime_ns != self._changed:
                 self._read()
@@ -61,8 +74,14 @@ class SignIn:
     def __init__(self, gate: Gate, responder: Responder) -> None:
         self._gate = gate
         self._responder = responder
-        file = gate.engine.settings.proxy_users
-        self._users = Users(file) if file else None
+        settings = gate.engine.settings
+        self._users: list[Passwords] = [Users(settings.proxy_users)] if settings.proxy_users else []
+        if settings.ldap_url:
+            from poesia.directory.passwords import DirectoryPasswords  # its library is an extra
+
+            self._users.append(
+                DirectoryPasswords(settings, gate.school.database, lambda: gate.school.current)
+            )
 
     async def http_connect(self, flow: http.HTTPFlow) -> None:
         address = origin("https", flow.request.host, flow.request.port)
@@ -86,7 +105,17 @@ class SignIn:
             return
         tell(flow, "sign-in")  # first, so that it stands if anything below fails
         given = Authorization.from_header(flow.request.headers.get("proxy-authorization"))
-        if given and given.username and await self._users.accept(given.username, given.password or ""):
-            about(flow.client_conn).user = given.username.casefold()
+        if given and given.username:
+            about(flow.client_conn).user = await self._signed_in(given.username, given.password or "")
         if about(flow.client_conn).user or is_optional or self._responder.app_for(address):
             flow.response = None
+
+    async def _signed_in(self, name: str, password: str) -> str:
+        for users in self._users:
+            if user := await users.signed_in(name, password):
+                school = self._gate.school
+                if not isinstance(users, Users) and user not in school.current.members:
+                    await school.refresh()  # the directory's newcomer has only just been given a group
+                    return user if user in school.current.members else ""
+                return user
+        return ""

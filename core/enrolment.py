@@ -30,7 +30,7 @@ def changes_for(listed: Sequence[Person], people: Mapping[int, Person]) -> list[
         planned[key] = replace(
             base,
             name=row.name or base.name,
-            group=base.group if row.group is None else row.group,
+            group=known.group_of(row, found and base) if row.group is None else row.group,
             clients=(*base.clients, *row.clients),
             directory_id=row.directory_id or base.directory_id,
         )
@@ -103,6 +103,11 @@ class _Known:
         namesakes = self._namesakes[key := (folded(row.name), row.group)]
         is_only_one = row.name and len(namesakes) == self._listed[key] == 1
         return namesakes[0] if is_only_one and not (row.sign_ins and namesakes[0].sign_ins) else None
+
+    def group_of(self, row: Person, found: Person | None) -> str | None:
+        """For a row that names none. A sign-in or device that is handed over brings its group along."""
+        holder = found or next(filter(None, map(self.school.members.get, row.clients)), None)
+        return holder.group if holder else None
 
     def _owner(self, sign_in: str) -> Person | None:
         """The same name in another domain is the same pupil, unless the list has them both."""

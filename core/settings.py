@@ -21,6 +21,11 @@ type Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
 AGES = ("primary", "secondary", "adult")
+NEEDED_BY = {
+    "ldap_url": ("ldap_base",),
+    "ldap_user": ("ldap_password",),
+    "oidc_issuer": ("oidc_client_id", "oidc_client_secret"),
+}
 
 
 class Endpoint(NamedTuple):
@@ -128,6 +133,31 @@ class Settings:
         (), path, "FILE", "Also trust sites whose certificates this authority signed (PEM)."
     )
     proxy_users: Path | None = setting(None, path, "FILE", "Ask for a proxy sign-in from this htpasswd file.")
+    ldap_url: str | None = setting(
+        None,
+        url_with("ldaps", "ldap"),
+        "URL",
+        "Ask for a proxy sign-in, and take pupils from this directory.",
+    )
+    ldap_base: str | None = setting(None, str, "DN", "Where in the directory the pupils are.")
+    ldap_user: str | None = setting(None, str, "DN", "The account that reads the directory.")
+    ldap_password: str | None = setting(None, str, "TEXT", "That account's password.")
+    ldap_certificate: Path | None = setting(
+        None, path, "FILE", "A client certificate with its key (PEM), as Google's Secure LDAP asks for."
+    )
+    ldap_filter: str = setting("(objectClass=person)", str, "FILTER", "Which entries may sign in.")
+    ldap_group_attribute: str = setting("memberOf", str, "NAME", "The attribute that names a pupil's groups.")
+    ldap_minutes: int = setting(15, count, "N", "How often the directory is read.")
+    oidc_issuer: str | None = setting(
+        None, url_with("https"), "URL", "Let staff sign in through this OpenID Connect provider."
+    )
+    oidc_client_id: str | None = setting(None, str, "ID", "The gateway's name at the provider.")
+    oidc_client_secret: str | None = setting(None, str, "TEXT", "The gateway's secret at the provider.")
+    oidc_claim: str = setting("groups", str, "NAME", "The claim that holds roles and groups.")
+    oidc_administrators: tuple[str, ...] = setting(
+        (), str, "VALUE", "In that claim, it makes an administrator."
+    )
+    oidc_teachers: tuple[str, ...] = setting((), str, "VALUE", "In that claim, it makes a teacher.")
     preset: str = setting("secondary", age, "|".join(AGES), "Who is browsing.")
     cost: tuple[Cost, ...] = setting(
         (), cost, "[CATEGORY=]N", "What a miss costs in wrong blocks, in place of the preset's figure."
@@ -167,7 +197,17 @@ class Settings:
 
     @property
     def asks_for_sign_in(self) -> bool:
-        return bool(self.proxy_users)
+        return bool(self.proxy_users or self.ldap_url)
+
+    @property
+    def trusted_bundle(self) -> Path:
+        """The authorities that other servers' certificates are checked against."""
+        return self.ca_certificate.with_name("trusted.pem")
+
+    def __post_init__(self) -> None:
+        for name, needed in NEEDED_BY.items():
+            if getattr(self, name) and (absent := [each for each in needed if not getattr(self, each)]):
+                raise PoesiaError(f"{name} needs {' and '.join(absent)} too".replace("_", "-"))
 
     @property
     def ca_certificate(self) -> Path:

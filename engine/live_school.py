@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 class LiveSchool:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
         self._revision: int | None = None
         self.current = School()
         self.is_stale = False
@@ -35,6 +35,6 @@ class LiveSchool:
             self.is_stale = False
 
     def _read(self) -> None:
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             if (latest := revision(connection)) != self._revision:
                 self.current, self._revision = read_school(connection), latest

@@ -33,6 +33,7 @@ class Account:
     name: str
     is_administrator: bool = False
     groups: tuple[str, ...] = ()
+    follows_claims: bool = False  # its roles are the OpenID provider's, as of each sign-in
 
     def may_act_on(self, group: str) -> bool:
         return self.is_administrator or group in self.groups
@@ -65,7 +66,21 @@ def remove_account(connection: sa.Connection, name: str) -> None:
 
 
 def has_accounts(connection: sa.Connection) -> bool:
-    return connection.execute(accounts.select().limit(1)).first() is not None
+    """Any with a password: those of an OpenID provider are of no use while it is down."""
+    return (
+        connection.execute(accounts.select().where(accounts.c.password_hash != "").limit(1)).first()
+        is not None
+    )
+
+
+def account_of_identity(connection: sa.Connection, identity: str) -> Account | None:
+    return next(iter(_select(connection, accounts.c.identity == identity)), None)
+
+
+def set_identity(connection: sa.Connection, name: str, identity: str) -> None:
+    """Whoever the provider knows by it may sign in to this account, and to no other."""
+    connection.execute(accounts.update().filter_by(identity=identity).values(identity=""))
+    connection.execute(accounts.update().filter_by(name=name).values(identity=identity))
 
 
 def password_hash(connection: sa.Connection, name: str) -> str | None:
@@ -127,7 +142,10 @@ def forget_attempts(connection: sa.Connection, address: str, name: str) -> None:
 
 def _select(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Account]:
     rows = connection.execute(accounts.select().where(condition).order_by(accounts.c.name))
-    return [Account(row.name, row.is_administrator, tuple(row.groups)) for row in rows]
+    return [
+        Account(row.name, row.is_administrator, tuple(row.groups), follows_claims=row.follows_claims)
+        for row in rows
+    ]
 
 
 def _digest(text: str) -> str:

@@ -7,6 +7,7 @@ from cryptography import x509
 from flask import g
 
 from poesia.core.errors import PoesiaError
+from poesia.store.directory import last_reading
 from poesia.webadmin.admin.decryption import ways_round
 from poesia.webadmin.admin.lists import is_late
 from poesia.webadmin.i18n import _
@@ -27,8 +28,15 @@ def alerts() -> Iterator[str]:
         )
     if g.account.is_administrator and _lists_need_care():
         yield _("A category list is damaged or is not being updated. See “Category lists”.")
+    if g.account.is_administrator and services().settings.ldap_url and _directory_is_down():
+        yield _("The directory cannot be read, so some pupils may be unable to sign in. See “Directory”.")
     if g.account.is_administrator and ways_round(services().gate.school.current):
         yield _("A denied site may be reachable through one that is not decrypted. See “Do not decrypt”.")
+
+
+def _directory_is_down() -> bool:
+    with services().database.read() as connection:
+        return bool(last_reading(connection).problem)
 
 
 def _lists_need_care() -> bool:

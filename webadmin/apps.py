@@ -31,7 +31,7 @@ from poesia.webadmin.services import Services, current_client
 ADMIN_PAGES = (
     *("sign_in", "queue", "answers", "sites", "lesson", "why", "blocks", "adults", "quarantine"),
     *("groups", "strictness", "pupils", "accounts", "decisions", "lists", "decryption", "learning"),
-    *("records", "importing"),
+    *("records", "importing", "directory", "openid"),
 )
 
 

@@ -13,7 +13,7 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en"}
 PHONE = {"viewport": {"width": 360, "height": 740}, "locale": "fr"}  # the language with the longest words
 ADMIN = """
 / /sites?length=schedule /lesson /why /blocks /adults /groups /groups/new /groups/strictness /pupils
-/accounts /decisions /lists /decryption /setup /password /quarantine /learning /no-such-page
+/directory /accounts /decisions /lists /decryption /setup /password /quarantine /learning /no-such-page
 """.split()
 
 

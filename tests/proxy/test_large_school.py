@@ -52,6 +52,7 @@ def test_a_rule_follows_the_name_to_any_device(school, secure_origin):
     url = secure_origin.publish(BAD)
     school.poesia("allow", url, "--client", "PUPIL1")
     eventually(lambda: all(signed_in(school).status(url) == 200 for _ in range(5)))
+    assert signed_in(school, "SCHOOL\\Pupil1:one").status(url) == 200
     assert signed_in(school, "pupil2:two").status(url) == 403
 
 

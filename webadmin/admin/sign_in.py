@@ -36,11 +36,11 @@ def first_account_path(database: Database) -> str | None:
 @public
 def sign_in() -> ResponseReturnValue:
     if request.method != "POST":
-        return _form("sign-in")
+        return sign_in_form("sign-in")
     name, then = _typed_name(), request.args.get("next", "")
     if refusal := _check_password("sign-in", name, request.form["password"]):
         return refusal
-    _start_session(name)
+    start_session(name)
     return redirect(then if OWN_PAGE.fullmatch(then) else "/", 303)
 
 
@@ -53,34 +53,36 @@ def welcome(token: str) -> ResponseReturnValue:
             return notice("used-link")
         purpose = "invited" if holder else "first"
         if request.method != "POST":
-            return _form(purpose, holder=holder)
+            return sign_in_form(purpose, holder=holder)
         name, password = holder or _typed_name(), request.form["password"]
         if not 0 < len(name) <= LONGEST_NAME:
-            return _form(purpose, _("Give a name of up to %(most)s characters.", most=LONGEST_NAME)), 400
+            return sign_in_form(
+                purpose, _("Give a name of up to %(most)s characters.", most=LONGEST_NAME)
+            ), 400
         if len(password) < SHORTEST_PASSWORD:
-            return _form(purpose, _too_short(), holder), 400
+            return sign_in_form(purpose, _too_short(), holder), 400
         if not holder:
             accounts.save_account(connection, Account(name, is_administrator=True))
             if (zone := request.form.get("zone", "")) in time_zones():  # the browser's
                 set_time_zone(connection, zone)
         accounts.set_password(connection, name, generate_password_hash(password))
-    _start_session(name)
+    start_session(name)
     return redirect("/", 303)
 
 
 @pages.route("/password", methods=["GET", "POST"])
 def change_password() -> ResponseReturnValue:
     if request.method != "POST":
-        return _form("change")
+        return sign_in_form("change")
     if len(request.form["password"]) < SHORTEST_PASSWORD:
-        return _form("change", _too_short()), 400
+        return sign_in_form("change", _too_short()), 400
     if refusal := _check_password("change", g.account.name, request.form["current"]):
         return refusal
     hashed = generate_password_hash(request.form["password"])
     with services().database.write() as connection:
         accounts.set_password(connection, g.account.name, hashed)
         log_decision(connection, g.account.name, N_("Set a password"), g.account.name)
-    _start_session(g.account.name)
+    start_session(g.account.name)
     return done(_("Your password is changed, and you are signed out everywhere else."), "/")
 
 
@@ -98,22 +100,27 @@ def _check_password(purpose: str, name: str, password: str) -> tuple[str, int] |
         may_try = accounts.count_attempt(connection, current_client().address, name)
         hashed = accounts.password_hash(connection, name)
     if not may_try:
-        return _form(purpose, _("Too many tries. Wait five minutes.")), 429
+        return sign_in_form(purpose, _("Too many tries. Wait five minutes.")), 429
     if not check_password_hash(hashed or _decoy_hash(), password) or not hashed:
-        return _form(purpose, _("The name or the password is wrong.")), 401
+        return sign_in_form(purpose, _("The name or the password is wrong.")), 401
     return None
 
 
-def _start_session(name: str) -> None:
+def start_session(name: str) -> None:
     session.clear()
     with services().database.write() as connection:
         accounts.forget_attempts(connection, current_client().address, name)
         session["token"] = accounts.issue_token(connection, Purpose.SESSION, name)
 
 
-def _form(purpose: str, error: str = "", holder: str = "") -> str:
+def sign_in_form(purpose: str, error: str = "", holder: str = "") -> str:
     return render_template(
-        "admin/sign_in.html", purpose=purpose, error=error, holder=holder, shortest=SHORTEST_PASSWORD
+        "admin/sign_in.html",
+        purpose=purpose,
+        error=error,
+        holder=holder,
+        shortest=SHORTEST_PASSWORD,
+        has_provider=bool(services().settings.oidc_issuer),
     )
 
 

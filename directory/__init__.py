@@ -1,0 +1,1 @@
+"""The school's LDAP directory: pupils' passwords, names and groups."""
