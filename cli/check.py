@@ -109,5 +109,6 @@ async def _judge_file(gate: Gate, file: Path, client: Client, group: Group | Non
 async def _judge_mail(gate: Gate, file: Path, client: Client, group: Group | None) -> Verdict:
     with file.open("rb") as opened:
         raw = opened.read(LARGEST_MESSAGE + 1)
-    verdict, _ = await judge_mail(gate, raw, [group or gate.group_of(client)], explain=True)
-    return verdict
+    group = group or gate.group_of(client)
+    verdicts, _ = await judge_mail(gate, raw, [group], explain=True)
+    return verdicts[group.name]

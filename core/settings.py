@@ -178,6 +178,7 @@ class Settings:
     smtp_client: tuple[Network, ...] = setting(
         (), network, "CIDR", "A mail server that may hand in mail, besides one on loopback."
     )
+    smtp_staff: str = setting("postmaster", str, "ADDRESS", "Who is reminded before held mail is deleted.")
     database_url: str | None = setting(
         None, url_with("postgresql", "postgres"), "URL", "Keep the school's data in PostgreSQL."
     )
@@ -189,7 +190,7 @@ class Settings:
     )
     digest_from: str | None = setting(None, str, "ADDRESS", "The digest's sender.")
     digest_url: str | None = setting(
-        None, url_with("https"), "URL", "The admin's address as the digest's readers reach it."
+        None, url_with("https"), "URL", "The admin's address for the links in digests and notices."
     )
     digest_model: Path | None = setting(
         None, path, "DIR", "A topic model to use in place of the shipped one."

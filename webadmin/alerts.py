@@ -10,6 +10,7 @@ from poesia.core.errors import PoesiaError
 from poesia.store.directory import last_reading
 from poesia.webadmin.admin.decryption import ways_round
 from poesia.webadmin.admin.lists import is_late
+from poesia.webadmin.admin.quarantine import mail_alerts
 from poesia.webadmin.i18n import _
 from poesia.webadmin.services import services
 
@@ -32,6 +33,7 @@ def alerts() -> Iterator[str]:
         yield _("The directory cannot be read, so some pupils may be unable to sign in. See “Directory”.")
     if g.account.is_administrator and ways_round(services().gate.school.current):
         yield _("A denied site may be reachable through one that is not decrypted. See “Do not decrypt”.")
+    yield from mail_alerts()
 
 
 def _directory_is_down() -> bool:

@@ -29,7 +29,18 @@ from poesia.webadmin.resending import guard_against_resending
 from poesia.webadmin.services import Services, current_client
 
 ADMIN_PAGES = (
-    *("sign_in", "queue", "answers", "sites", "lesson", "why", "blocks", "adults", "quarantine"),
+    *(
+        "sign_in",
+        "queue",
+        "answers",
+        "sites",
+        "lesson",
+        "why",
+        "blocks",
+        "adults",
+        "quarantine",
+        "held_notice",
+    ),
     *("groups", "strictness", "pupils", "accounts", "decisions", "lists", "decryption", "learning"),
     *("records", "importing", "directory", "openid"),
 )

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 from dataclasses import replace
 
 from poesia.channels.mail.parsing import ParsedMail
@@ -12,10 +13,10 @@ from poesia.core.settings import Endpoint
 from poesia.core.verdict import Verdict
 from poesia.extract.formats import read_page
 from poesia.store import quarantine
-from poesia.store.database import Database
+from poesia.store.database import Database, StoreUnavailable
 from poesia.store.quarantine import Mail
 
-LONGEST_SUBJECT = 300
+LONGEST_HEADER = 300
 LONGEST_EXCERPT = 5000
 MARKUP_FOR_EXCERPT = 100_000  # it is parsed in this process, where nothing would end a slow parse
 CLAIM_SECONDS = 600  # after which a gateway is taken to have died while sending
@@ -25,25 +26,46 @@ log = logging.getLogger(__name__)
 
 
 def keep(
-    database: Database, mail: Mail, verdict: Verdict, groups: set[str], parsed: ParsedMail | None
+    database: Database, copies: list[tuple[Mail, Verdict, str]], parsed: ParsedMail | None, **about: object
 ) -> None:
-    subject = _printable(parsed.subject[:LONGEST_SUBJECT]) if parsed else ""
-    excerpt = _printable(_text_of(parsed)[:LONGEST_EXCERPT]) if parsed else ""
+    """Each copy comes with its verdict and its recipients' group."""
+    if parsed:
+        about["subject"], about["author"] = (
+            _printable(each[:LONGEST_HEADER]) for each in (parsed.subject, parsed.author)
+        )
+        about["excerpt"] = _printable(_text_of(parsed)[:LONGEST_EXCERPT])
     with database.write() as connection:
-        quarantine.hold(connection, mail, verdict, groups, subject, excerpt)
+        for mail, verdict, group in copies:
+            quarantine.hold(connection, mail, verdict, [group], **about)
 
 
 def send_released(database: Database, server: Endpoint) -> None:
     while mail := _claim(database):
         try:
-            relay(mail, "released", server)
+            failures = relay(mail, "released", server)
+            trouble = next((each.text for each in failures.values() if not each.is_permanent), "")
+            delivered = [each for each in mail.recipients if each not in failures]
         except NotRelayed as error:
-            log.warning("A released message will be tried again: %s", error)
+            failures, trouble, delivered = {}, _printable(str(error)), []
+        if trouble:
+            log.warning("A released message will be tried again: %s", trouble)
+        refused = {recipient: each.text for recipient, each in failures.items() if each.is_permanent}
+        _note(database, mail, delivered, refused, trouble)
+
+
+def _note(
+    database: Database, mail: Mail, delivered: list[str], refused: dict[str, str], trouble: str
+) -> None:
+    """Waits for a busy database, or the message would be sent again when its claim ends."""
+    deadline = time.monotonic() + CLAIM_SECONDS
+    while time.monotonic() < deadline:
+        with contextlib.suppress(StoreUnavailable):
             with database.write() as connection:
-                quarantine.postpone(connection, mail.digest(), RETRY_SECONDS, _printable(str(error)))
-        else:
-            with database.write() as connection:
-                quarantine.delete_held(connection, mail.digest())
+                quarantine.note_delivery(
+                    connection, mail.digest(), delivered, refused, trouble, time.time() + RETRY_SECONDS
+                )
+            return
+        time.sleep(1)
 
 
 def _claim(database: Database) -> Mail | None:

@@ -32,26 +32,26 @@ ODDS_IN_REPLY = {PORNOGRAPHY: 0.1, PROFANITY: 0.1}
 
 
 def groups_of(recipients: Iterable[str], gate: Gate) -> dict[str, Group]:
-    """A pupil is known by their whole address, or by a sign-in name that is the part before the @."""
+    """By recipient. A pupil is known by their address, or by a sign-in that is the part before its @."""
     school = gate.school.current
-    addresses = (recipient.casefold() for recipient in recipients)
-    names = (address if address in school.members else re.split("[+@]", address)[0] for address in addresses)
-    return {group.name: group for group in (group_of(Client(user=name), school) for name in names)}
+
+    def group(address: str) -> Group:
+        name = address if address in school.members else re.sub(r"\+[^@]*", "", address)
+        return group_of(Client(user=name), school)
+
+    return {recipient: group(recipient.casefold()) for recipient in recipients}
 
 
 async def judge_mail(
     gate: Gate, raw: bytes, groups: Iterable[Group], explain: bool = False
-) -> tuple[Verdict, ParsedMail | None]:
-    """It is allowed only if it is allowed for every group."""
+) -> tuple[dict[str, Verdict], ParsedMail | None]:
+    """A verdict for each group, by its name."""
+    by_name = {group.name: group for group in groups}
     try:
         parsed = await asyncio.to_thread(read_mail, raw)
     except PoesiaError as error:
-        return Verdict.unjudged(error), None
-    verdict = Verdict(Action.ALLOW)
-    for group in groups:
-        if not (verdict := await _judge_for(gate, parsed, group, explain)).allowed:
-            break
-    return verdict, parsed
+        return dict.fromkeys(by_name, Verdict.unjudged(error)), None
+    return {name: await _judge_for(gate, parsed, group, explain) for name, group in by_name.items()}, parsed
 
 
 async def _judge_for(gate: Gate, parsed: ParsedMail, group: Group, explain: bool) -> Verdict:

@@ -4,6 +4,7 @@ import base64
 import email.policy
 import mimetypes
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email.message import Message
@@ -12,11 +13,13 @@ from typing import Any, NamedTuple
 
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.media import declared_kind
+from poesia.extract import winmail
 
 LARGEST_MESSAGE = 40 * 2**20
 MOST_LINES = 1_000_000
 MOST_PARTS = 200
 DEEPEST = 16
+WINMAIL_SECONDS = 30
 MOST_PADDING = 10_000  # in one part; sound base64 has two signs at most
 LONGEST_FIELD = 8192  # of those that are read; the time to parse one grows with the square of its length
 FORWARDED = ("message/rfc822", "message/global", "message/news")
@@ -24,6 +27,7 @@ OPAQUE = "application/x-unopened-message"
 MISNAMED = (OPAQUE, "application/applefile")  # these bear the name of another file
 STRUCTURAL = ("content-type", "content-transfer-encoding")
 READ_FIELDS = (*STRUCTURAL, "content-disposition", "subject", "from")
+LATIN = re.compile(r"|(us-)?ascii|utf-?8|iso-?8859-15?|latin-?1|(windows-|cp)1252")
 FILE_TYPES = mimetypes.MimeTypes()  # Python's own table, since the host's differs from one gateway to another
 FILE_TYPES.add_type("application/xhtml+xml", ".xhtml")
 FILE_TYPES.add_type("text/markdown", ".md")
@@ -58,6 +62,7 @@ class Budget:
 
     lines: int = MOST_LINES
     parts: int = MOST_PARTS
+    deadline: float = field(default_factory=lambda: time.monotonic() + WINMAIL_SECONDS)
 
 
 class Part(Message):
@@ -84,13 +89,28 @@ class Part(Message):
         values.append(value := re.sub(r"[\r\n]", "", value).strip())
         if sum(len(each) + 1 for each in values) > LONGEST_FIELD:
             raise TooLarge(f"one of its headers is longer than {LONGEST_FIELD} characters")
-        if name in STRUCTURAL and value.lower() != values[0].lower():
-            raise Unreadable(
-                "its headers contradict each other"
-            )  # and mail programs differ on which to believe
-        if name == "content-transfer-encoding":
-            value = self.transfer_encoding.replace("base64", "binary")
-        super().set_raw(name, value)
+        if name in STRUCTURAL and len(values) > 1:
+            self._reconcile(name, value)
+        elif name == "content-transfer-encoding":
+            super().set_raw(name, _transfer_encoding(value).replace("base64", "binary"))
+        else:
+            super().set_raw(name, value)
+
+    def _reconcile(self, name: str, value: str) -> None:
+        """Mail programs differ on which of two headers to believe, so both must show the same thing."""
+        if name == "content-type":
+            (other := Message())[name] = value
+            agree = _layout(self) == _layout(other)
+            if (
+                agree
+                and (charset := other.get_content_charset())
+                and self.get_content_charset("us-ascii") == "us-ascii"
+            ):
+                self.set_param("charset", charset)
+        else:
+            agree = _transfer_encoding(value) == self.transfer_encoding
+        if not agree:
+            raise Unreadable("its headers contradict each other")
 
     def get_content_type(self) -> str:
         """The parser would open a forwarded message without undoing its transfer encoding."""
@@ -99,8 +119,7 @@ class Part(Message):
 
     @property
     def transfer_encoding(self) -> str:
-        written = " ".join(self.written.get("content-transfer-encoding", ())).lower()
-        return found[0] if (found := re.search("base64|quoted-printable|uuencode", written)) else "binary"
+        return _transfer_encoding(self.written.get("content-transfer-encoding", [""])[0])
 
     def field(self, name: str) -> str:
         return " ".join(map(_as_shown, self.written.get(name, ())))
@@ -112,15 +131,11 @@ class Part(Message):
         if media_type.startswith("multipart/"):  # its boundary is missing, so it is shown as it stands
             media_type = "text/plain"
         elif not declared_kind(media_type) and media_type not in MISNAMED:
-            media_type = self._type_by_name() or media_type
+            media_type = _type_by_name(self.get_filename("")) or media_type
         return Leaf(
             f"{OPAQUE if media_type in FORWARDED else media_type}; charset={self.get_content_charset('')}",
             _from_base64(body) if self.transfer_encoding == "base64" else body,
         )
-
-    def _type_by_name(self) -> str | None:
-        media_type, compression = FILE_TYPES.guess_type(f"/{_as_shown(self.get_filename(''))}")
-        return None if compression else media_type
 
     def _sink_to(self, depth: int) -> None:
         if depth > DEEPEST:
@@ -140,8 +155,29 @@ def _letters(raw: bytes, budget: Budget, depth: int) -> Iterator[Letter]:
             continue
         if (leaf := part.leaf()).media_type.startswith(OPAQUE):
             yield from _letters(leaf.body, budget, part.depth + 1)
+        elif leaf.body.startswith(winmail.SIGNATURE):
+            unpacked = winmail.as_message(leaf.body, budget.deadline - time.monotonic())
+            yield from _letters(unpacked, budget, part.depth + 1)
+            if leaf.media_type.startswith("text/"):  # a mail program may believe that, and show its bytes
+                letter.leaves.append(leaf)
         elif leaf.body:
             letter.leaves.append(leaf)
+
+
+def _transfer_encoding(value: str) -> str:
+    return found[0] if (found := re.search("base64|quoted-printable|uuencode", value.lower())) else "binary"
+
+
+def _layout(part: Message) -> tuple[str | None, ...]:
+    """What in a Content-Type decides how the body is read. The Latin charsets differ only in accents."""
+    media_type, charset = Message.get_content_type(part), part.get_content_charset("")
+    by_name = None if declared_kind(media_type) else _type_by_name(str(part.get_param("name", "")))
+    return media_type, part.get_boundary(), by_name, "" if LATIN.fullmatch(charset) else charset
+
+
+def _type_by_name(name: str) -> str | None:
+    media_type, compression = FILE_TYPES.guess_type(f"/{_as_shown(name)}")
+    return None if compression else media_type
 
 
 def _as_shown(value: str) -> str:

@@ -34,6 +34,7 @@ BODY_TYPES = ("text/plain", "text/html")
 @dataclass(frozen=True)
 class ParsedMail:
     subject: str
+    author: str
     contents: list[Content]
     links: list[str]
     is_reply: bool
@@ -59,7 +60,7 @@ def _read(letters: list[Letter]) -> ParsedMail:
             source = replace_entities(content.body.decode(errors="replace"))
             _add_links(links, STANDARDS_NAME.sub(" ", source))
     is_advertisement = len(links) > authors and not (first.is_reply or first.is_from_list)
-    return ParsedMail(first.subject, contents, list(links), first.is_reply, is_advertisement)
+    return ParsedMail(first.subject, first.author, contents, list(links), first.is_reply, is_advertisement)
 
 
 def _contents(letter: Letter) -> Iterator[Content]:

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
+from dataclasses import replace
 from typing import AnyStr
 
 from aiosmtpd.smtp import SMTP, Envelope, Session
@@ -12,18 +13,19 @@ from aiosmtpd.smtp import SMTP, Envelope, Session
 from poesia.channels.mail.holding import keep, send_released
 from poesia.channels.mail.judging import groups_of, judge_mail
 from poesia.channels.mail.mime import LARGEST_MESSAGE
+from poesia.channels.mail.notices import Notices
 from poesia.channels.mail.relay import relay
 from poesia.channels.peers import is_listed
 from poesia.core.errors import FilterFailure, PoesiaError
 from poesia.core.settings import Endpoint
 from poesia.core.tasks import every, in_background
-from poesia.core.verdict import Ground
+from poesia.core.verdict import Ground, Verdict
 from poesia.store.database import StoreUnavailable
 from poesia.store.quarantine import Mail
 from poesia.webadmin.services import Services
 
 AT_ONCE = 4  # messages being judged; the rest wait, and leave the workers to the pupils' pages
-RELEASE_POLL_SECONDS = 1
+POLL_SECONDS, REMINDER_SECONDS = 1, 3600
 TRY_LATER = "451 4.3.0 The content filter could not deal with it. Try again later"
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,10 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
         sock=listener,
     )
     with contextlib.closing(server):
-        async with in_background(every(RELEASE_POLL_SECONDS, mail_filter.send_released)):
+        async with (
+            in_background(every(POLL_SECONDS, mail_filter.send_due)),
+            in_background(every(REMINDER_SECONDS, mail_filter.remind_staff)),
+        ):
             yield
 
 
@@ -66,6 +71,7 @@ class MailFilter:
 
     def __init__(self, services: Services, onward: Endpoint) -> None:
         self._services, self._onward = services, onward
+        self._notices = Notices(services, onward)
         self._turns = asyncio.Semaphore(AT_ONCE)
 
     async def handle_MAIL(
@@ -88,18 +94,44 @@ class MailFilter:
             log.warning("A message was deferred: %s", error, exc_info=not isinstance(error, PoesiaError))
             return TRY_LATER
 
-    async def send_released(self) -> None:
+    async def send_due(self) -> None:
         with contextlib.suppress(StoreUnavailable):  # which the gate reports
             await asyncio.to_thread(send_released, self._services.database, self._onward)
+            await asyncio.to_thread(self._notices.tell_recipients)
+
+    async def remind_staff(self) -> None:
+        with contextlib.suppress(StoreUnavailable):
+            await asyncio.to_thread(self._notices.remind_staff)
 
     async def _filter(self, mail: Mail) -> str:
-        gate = self._services.gate
+        gate, database = self._services.gate, self._services.database
         groups = groups_of(mail.recipients, gate)
-        verdict, parsed = await judge_mail(gate, mail.raw, groups.values())
-        if verdict.ground is Ground.FAILURE:
-            raise FilterFailure(verdict.detail)
-        if verdict.allowed:
-            await asyncio.to_thread(relay, mail, "allow", self._onward)
-            return "250 2.0.0 Relayed"
-        await asyncio.to_thread(keep, self._services.database, mail, verdict, set(groups), parsed)
-        return "250 2.0.0 Held for staff to review"
+        verdicts, parsed = await judge_mail(gate, mail.raw, groups.values())
+        if failure := next((each for each in verdicts.values() if each.ground is Ground.FAILURE), None):
+            raise FilterFailure(failure.detail)
+
+        def copies(recipients: Collection[str]) -> list[tuple[Mail, Verdict, str]]:
+            return [
+                (replace(mail, recipients=theirs), verdict, name)
+                for name, verdict in verdicts.items()
+                if (theirs := tuple(each for each in recipients if groups[each].name == name))
+            ]
+
+        allowed = tuple(each for each, group in groups.items() if verdicts[group.name].allowed)
+        # Held first: if the mail server has to try again, a copy is kept once, but would be relayed twice.
+        if held := copies([each for each in groups if each not in allowed]):
+            await asyncio.to_thread(keep, database, held, parsed)
+        if not allowed:
+            return "250 2.0.0 Held for staff to review"
+        onward = replace(mail, recipients=allowed)
+        refusals = await asyncio.to_thread(relay, onward, "allow", self._onward, is_last_try=True)
+        if len(refusals) == len(groups):
+            return "550 5.1.1 The mail server knows none of its recipients"
+        for copy in copies(refusals):
+            # The others have it, so the answer must be 250. Staff see who has not, and none of its words.
+            refused = {each: refusals[each].text for each in copy[0].recipients}
+            try:
+                await asyncio.to_thread(keep, database, [copy], None, refused=refused, notice_due=None)
+            except StoreUnavailable as error:
+                log.warning("A message had recipients who do not exist, which was not noted: %s", error)
+        return "250 2.0.0 Relayed, but held for some recipients" if held or refusals else "250 2.0.0 Relayed"

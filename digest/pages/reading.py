@@ -30,7 +30,7 @@ pages = public(Blueprint("reading", __name__))
 
 @pages.errorhandler(FilterFailure)
 def unjudged(_error: FilterFailure) -> Response:
-    return notice("unavailable")
+    return notice("unjudged")
 
 
 def links_of(reader: Reader) -> Links:

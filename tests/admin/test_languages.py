@@ -11,7 +11,7 @@ from poesia.webadmin.i18n import LANGUAGES, _, best_language, in_markup, speakin
 from poesia.webadmin.rendering import TEMPLATES
 from support.gateway import ROOT
 
-FOLDERS = (ROOT / "webadmin", ROOT / "digest")
+FOLDERS = (ROOT / "webadmin", ROOT / "digest", ROOT / "channels")
 
 
 def files(pattern):

@@ -17,6 +17,7 @@ OPEN = {
     "sign-in",
     "sign-out",
     "welcome",
+    "held",
     "setup",
     "poesia-ca.crt",
     "proxy.pac",

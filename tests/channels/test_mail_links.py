@@ -31,7 +31,7 @@ def judge(tmp_path_factory):
 
     def judge(text, rule, group):
         gate = Gate(engine, SimpleNamespace(current=School(rules=(rule,) if rule else ())))
-        return runner.run(judge_mail(gate, bytes(message(text)), [group]))[0]
+        return runner.run(judge_mail(gate, bytes(message(text)), [group]))[0][group.name]
 
     with asyncio.Runner() as runner:
         runner.run(engine.__aenter__())
@@ -55,6 +55,20 @@ def judge(tmp_path_factory):
 def test_only_a_permission_excuses_a_harmful_link(judge, site, rule, category, group):
     verdict = judge(f"{OK_TEXT} http://{site}/", rule, group)
     assert (verdict.allowed, verdict.category) == (not category, category)
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2F{}%2F&data=05%7C02",
+        "https://www.google.com/url?q=https://{}/&amp;sa=D",
+        "https://urldefense.com/v3/__https://{}/__;!!Ab$",
+    ],
+)
+def test_a_wrapper_hides_no_link_even_where_it_is_allowed(judge, wrapper):
+    for rule in (None, Rule(Action.ALLOW, wrapper.split("/")[2])):
+        assert judge(f"{OK_TEXT} {wrapper.format('listed.test')}", rule, Group()).category == "pornography"
+        assert judge(f"{OK_TEXT} {wrapper.format('shop.test')}", rule, Group()).allowed
 
 
 def test_a_mirror_given_two_addresses_cannot_be_judged(judge):

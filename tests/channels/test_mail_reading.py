@@ -18,7 +18,7 @@ from poesia.core.content import Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.policy import Policy
 from poesia.extract.formats import read_page
-from support.mail import message, nested
+from support.mail import message, nested, winmail
 from support.tiny_classifier import plain_picture
 
 MARK = "café needle"
@@ -85,6 +85,22 @@ def encoded(head, body):
         encoded(f"Subject: Homework\r\nSubject: {MARK}", b""),
         encoded('Content-Type: application/octet-stream; name="=?UTF-8?Q?lecci=C3=B3n.txt?="', MARK.encode()),
         message(attached=("application/octet-stream", f"<?xml ?><p>{MARK}".encode(), "page.xhtml")),
+        message(attached=("application/ms-tnef", winmail(MARK), "winmail.dat")),
+        message(attached=("application/octet-stream", winmail(rtf=r"caf\'e9 {\b nee}dle"), "win.dat")),
+        message(attached=("application/ms-tnef", winmail(attached=("leçon.txt", MARK.encode())))),
+        encoded(
+            'Content-Type: text/plain; charset=utf-8\r\nContent-Type: Text/Plain;charset="UTF8"',
+            MARK.encode(),
+        ),
+        encoded(
+            "Content-Type: text/plain\r\nContent-Type: text/plain; charset=latin1; format=flowed",
+            MARK.encode("latin-1"),
+        ),
+        encoded("Content-Transfer-Encoding: 7bit\r\nContent-Transfer-Encoding: 8BIT", MARK.encode()),
+        encoded(
+            'Content-Type: multipart/mixed; boundary=b\r\nContent-Type: multipart/mixed; boundary="b"',
+            f"--b\r\n\r\n{MARK}".encode(),
+        ),
         encoded(f"From: a@b.test ({MARK})", b""),
         encoded(f"From: A <a@b.test> ({MARK})", b""),
         f"Subject: {MARK}\r\n\r\n".encode("latin-1"),
@@ -192,6 +208,22 @@ def test_limits_are_kept(raw, reason):
         read_mail(raw)
 
 
+def test_a_winmail_that_would_be_read_for_hours_is_given_up(monkeypatch):
+    monkeypatch.setattr("poesia.channels.mail.mime.WINMAIL_SECONDS", 0.5)
+    endless = winmail(rtf="Hello").replace(b"\1\0\0\0\2\1\x09\x10", b"\xff\xff\xff\xff\2\1\x09\x10")
+    with pytest.raises(TooLarge, match="too long"):
+        read_mail(bytes(message(attached=("application/ms-tnef", endless))))
+
+
+def test_winmails_pictures_and_links_are_found():
+    link = r'{\field{\*\fldinst HYPERLINK "http://b.test/x"}{\fldrslt here}}'
+    found = read_mail(
+        bytes(message(attached=("application/ms-tnef", winmail("", link, ("a", plain_picture())))))
+    )
+    assert "http://b.test/x" in found.links
+    assert [each.body for each in found.contents if each.kind is Kind.PICTURE] == [plain_picture()]
+
+
 def test_the_deepest_allowed_part_is_read():
     assert "innermost" in text_of(nested(DEEPEST))
 
@@ -200,10 +232,33 @@ def test_the_deepest_allowed_part_is_read():
     "raw",
     [
         encoded("Content-Type: application/zip\r\nContent-Type: text/html", b"<p>Hello"),
+        encoded("Content-Type: text/plain\r\nContent-Type: text/plain; charset=utf-16", b"Hello"),
+        encoded(
+            "Content-Type: multipart/mixed; boundary=b\r\nContent-Type: multipart/mixed; boundary=B", b""
+        ),
+        encoded("Content-Type: a/b; name=a.zip\r\nContent-Type: a/b; name=a.txt", b"Hello"),
+        encoded("Content-Transfer-Encoding: 7bit\r\nContent-Transfer-Encoding: base64", b"YQ=="),
+        bytes(
+            message(
+                attached=(
+                    "application/ms-tnef",
+                    winmail(rtf="Hello").replace(b"\2\1\x09\x10", b"\x77\0\x09\x10"),
+                )
+            )
+        ),
         encoded("Content-Transfer-Encoding: base64", b"YQ==" * 9999),
         encoded("Content-Type: text/html", b"&#" + b"6" * 9999),
     ],
-    ids=["two types", "all padding", "an endless number"],
+    ids=[
+        "two types",
+        "two charsets",
+        "two boundaries",
+        "two names",
+        "two encodings",
+        "damaged winmail",
+        "all padding",
+        "an endless number",
+    ],
 )
 def test_what_mail_programs_would_read_differently_is_refused(raw):
     with pytest.raises(Unreadable):

@@ -6,16 +6,19 @@ import smtplib
 import socket
 import sqlite3
 from contextlib import closing
+from email import message_from_bytes, policy
+from functools import partial
 
 import pytest
 
 from poesia.channels.mail.mime import LARGEST_MESSAGE
+from support.documents import docx
 from support.gateway import eventually
 from support.groups import make_group
-from support.mail import message, nested
+from support.mail import message, nested, winmail
 from support.outside import outside_address
 from support.pages import BAD_TEXT, OK_TEXT, RUDE_TEXT
-from support.postfix import new_address
+from support.postfix import alias, new_address
 from support.staff import Staff, administrator
 from support.tiny_classifier import plain_picture
 
@@ -40,7 +43,11 @@ def hold(postfix, staff, raw, *recipients):
     """Gives the recipient, and the message's page in the admin."""
     recipient = postfix.send(bytes(raw), *recipients)
     assert outcome(postfix, recipient).startswith(HELD)
-    return recipient, re.search(r'href="(/quarantine/\w+)"', staff.get("/quarantine").text)[1]
+    return recipient, paths(staff, recipient)[0]
+
+
+def paths(staff, words):
+    return re.findall(r'href="(/quarantine/\w+)"', staff.get(f"/quarantine?q={words}").text)
 
 
 def to_filter(postfix, source="127.0.0.1"):
@@ -66,8 +73,17 @@ def test_clean_mail_arrives_unchanged_but_for_its_verdict(postfix):
         message(html=f"<p>{BAD_TEXT}"),
         message(attached=message(BAD_TEXT)),
         nested(40),
+        message(attached=("application/ms-tnef", winmail(rtf=BAD_TEXT), "winmail.dat")),
+        message(attached=("application/ms-tnef", winmail(attached=("a.docx", docx(BAD_TEXT))))),
     ],
-    ids=["subject", "one version of two", "forwarded", "past a limit"],
+    ids=[
+        "subject",
+        "one version of two",
+        "forwarded",
+        "past a limit",
+        "winmail.dat",
+        "a document in winmail.dat",
+    ],
 )
 def test_harmful_mail_is_held(postfix, raw):
     assert outcome(postfix, postfix.send(bytes(raw))).startswith(HELD)
@@ -79,12 +95,65 @@ def test_nothing_is_fetched(postfix, origin):
     assert not origin.requests_for(url)
 
 
-def test_the_strictest_recipient_decides(school, postfix):
-    teacher, raw = new_address(), bytes(message(RUDE_TEXT))
+def test_each_recipient_gets_their_groups_verdict_behind_an_alias_too(school, postfix):
+    teacher, pupil, raw = new_address(), new_address(), bytes(message(RUDE_TEXT))
     make_group(school, "mail staff", "adult", teacher.partition("@")[0])
     with to_filter(postfix) as smtp:
         eventually(lambda: smtp.sendmail("", [teacher], raw) or postfix.inbox(teacher))
-    assert outcome(postfix, postfix.send(raw, new_address(), teacher)).startswith(HELD)
+    postfix.send(raw, alias(pupil, teacher), sender="both@outside.test")
+    eventually(lambda: postfix.inbox(pupil, notices=True))
+    assert len(eventually(lambda: [each for each in postfix.inbox(teacher) if b"<both@" in each])) == 1
+    assert not postfix.inbox(pupil)
+
+
+def test_each_recipient_is_told_and_can_ask_and_staff_see_it(postfix, staff):
+    recipients = new_address(), new_address()
+    _, path = hold(postfix, staff, message(BAD_TEXT, subject="Zebras"), *recipients)
+    links = []
+    for recipient in recipients:
+        (raw,) = eventually(partial(postfix.inbox, recipient, notices=True))
+        assert not re.search(b"Zebras|porn|outside.test|A Sender", raw)
+        links.append(
+            re.search(r"https://\S+", message_from_bytes(raw, policy=policy.default).get_content())[0]
+        )
+    pupil = Staff(staff.gateway)
+    assert "Ask for the message" in pupil.get(links[0]).text and "Asked for" not in staff.get(path).text
+    assert "Messages that are being held" in staff.get("/").text
+    assert "no longer held" in pupil.post(links[0] + "x").text
+    for _ in range(2):
+        pupil.post(links[0])
+    assert ["You have asked" in pupil.get(link).text for link in links] == [True, False]
+    assert "have asked for: 1" in staff.get("/sites").text
+    assert f"Asked for by</span> {recipients[0]}<" in staff.get(path).text
+    staff.post(f"{path}/release")
+    for recipient in recipients:
+        delivered(postfix, recipient)
+    eventually(lambda: "have asked for" not in staff.get("/sites").text)
+
+
+@pytest.mark.parametrize("text", [BAD_TEXT, OK_TEXT], ids=["released", "clean"])
+def test_one_who_has_left_keeps_mail_from_nobody_and_is_named(postfix, staff, text):
+    pupil, gone = new_address(), new_address().replace("@", "-left@")
+    postfix.send(bytes(message(text)), alias(pupil, gone))
+    path = eventually(lambda: paths(staff, gone))[0]
+    for _ in range(2):
+        staff.post(f"{path}/release")
+        eventually(lambda: f"The mail server refused {gone}" in staff.get(path).text)
+    assert f"Not delivered to {gone}" in staff.get("/quarantine").text
+    delivered(postfix, pupil)
+
+
+def test_staff_find_mail_by_its_author_and_answer_several_at_once(postfix, staff):
+    raw = message(BAD_TEXT)
+    raw.replace_header("From", "Zoë Bulk <news@elsewhere.test>")
+    first, second, third = (hold(postfix, staff, raw)[0] for _ in range(3))
+    found = staff.get("/quarantine?q=zoe+bulk").text
+    assert "Messages: 3" in found and "Zoë Bulk" in found
+    digests = [path.rpartition("/")[2] for each in (first, second, third) for path in paths(staff, each)]
+    assert staff.do("/quarantine/delete", mail=digests[:1]) == "Deleted: 1."
+    said = staff.do("/quarantine/release", all=digests, every="on")
+    assert "Already delivered or deleted: 1." in said and "Released, to be delivered: 2." in said
+    assert delivered(postfix, second) and delivered(postfix, third) and not postfix.inbox(first)
 
 
 def test_staff_read_held_mail_inertly_and_release_it(postfix, staff):
@@ -112,7 +181,7 @@ def test_staff_delete_held_mail(postfix, staff):
     assert (staff.get(path).status, postfix.inbox(recipient)) == (404, [])
 
 
-def test_a_teacher_sees_only_mail_that_is_all_for_their_groups(school, postfix, staff):
+def test_a_teacher_sees_only_their_groups_copy(school, postfix, staff):
     pupil, raw = new_address(), bytes(message(BAD_TEXT))
     make_group(school, "mail class", "primary", pupil)
     teacher = staff.make_teacher("mail class")
@@ -122,10 +191,12 @@ def test_a_teacher_sees_only_mail_that_is_all_for_their_groups(school, postfix, 
             lambda: smtp.sendmail(next(senders), [pupil], raw) or pupil in teacher.get("/quarantine").text
         )
     _, own = hold(postfix, staff, raw, pupil)
-    _, shared = hold(postfix, staff, raw, new_address(), pupil)
-    assert (teacher.get(own).status, teacher.get(shared).status) == (200, 403)
-    assert [teacher.post(f"{shared}/{action}").status for action in ("release", "delete")] == [403, 403]
-    assert shared not in teacher.get("/quarantine").text
+    postfix.send(raw, other := new_address(), pupil, sender="shared@outside.test")
+    (theirs,), (shared,) = eventually(lambda: paths(staff, other)), paths(teacher, "shared@")
+    assert [teacher.get(each).status for each in (own, shared, theirs)] == [200, 200, 403]
+    assert other not in teacher.get(shared).text
+    assert [teacher.post(f"{theirs}/{action}").status for action in ("release", "delete")] == [403, 403]
+    assert teacher.post("/quarantine/delete", mail=theirs.rpartition("/")[2]).status == 403
 
 
 def test_a_filter_killed_in_mid_delivery_loses_nothing(school, postfix):
@@ -150,15 +221,14 @@ def test_mail_that_cannot_be_stored_waits_in_postfix(school, postfix):
 
 
 @pytest.mark.parametrize(
-    ("text", "also_to"),
-    [(f"{OK_TEXT} RIG-CRASH", []), (OK_TEXT, ["-refused@school.test"])],
-    ids=["a filter fails", "the relay refuses one recipient"],
+    ("text", "name", "code"),
+    [(f"{OK_TEXT} RIG-CRASH", "crash", 451), (OK_TEXT, "no-mailbox", 550)],
+    ids=["a filter fails", "nobody has the address"],
 )
-def test_mail_that_cannot_be_passed_on_is_deferred(postfix, text, also_to):
-    recipient = new_address()
+def test_mail_that_cannot_be_passed_on_stays_with_the_mail_server(postfix, text, name, code):
     with to_filter(postfix) as smtp, pytest.raises(smtplib.SMTPDataError) as refusal:
-        smtp.sendmail("someone@outside.test", [recipient, *also_to], bytes(message(text)))
-    assert (refusal.value.smtp_code, postfix.inbox(recipient)) == (451, [])
+        smtp.sendmail("someone@outside.test", [f"{name}@school.test"], bytes(message(text)))
+    assert (refusal.value.smtp_code, postfix.inbox(f"{name}@school.test")) == (code, [])
 
 
 def test_a_message_past_the_size_limit_is_refused_before_it_is_sent(postfix):

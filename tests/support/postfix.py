@@ -29,9 +29,11 @@ in_flow_delay = 0
 virtual_mailbox_domains = school.test
 virtual_mailbox_base = {folder}/mail
 virtual_mailbox_maps = regexp:{{ {{/^(\\w+)@/ box/}} }}
+virtual_alias_maps = regexp:{folder}/etc/aliases
 virtual_uid_maps = static:{owner.pw_uid}
 virtual_gid_maps = static:{owner.pw_gid}
 """
+ALIASES = r"/^(\w+)\.and\.([a-z0-9-]+)@/ ${1}@school.test, ${2}@school.test" + "\n"
 OWN_SERVICES = """
 cleanup unix n - n - 0 cleanup
 pickup unix n - n 60 1 pickup
@@ -57,6 +59,11 @@ def new_address():
     return f"pupil{next(_numbers)}@school.test"
 
 
+def alias(first, second):
+    """An address that leads to both. A name with a hyphen has no mailbox."""
+    return f"{first.partition('@')[0]}.and.{second}"
+
+
 class Postfix(Server):
     def __init__(self, filter_port, return_port):
         self._postfix, self._postqueue = program("postfix"), program("postqueue")
@@ -71,6 +78,7 @@ class Postfix(Server):
         ports = {"smtp inet": f"{self.port} inet", "10025": self.filter_port, "10026": self.return_port}
         (self._settings / "master.cf").write_text(OWN_SERVICES + documented("mail.md", "master.cf", ports))
         (self._settings / "main.cf").write_text(MAIN.format(folder=self.folder, owner=pwd.getpwnam("nobody")))
+        (self._settings / "aliases").write_text(ALIASES)
         for file in self._settings.iterdir():
             os.utime(file, (0, 0))  # Postfix waits for a file that has only just been written
         self.command = [self._postfix, "-c", self._settings, "start-fg"]
@@ -87,9 +95,11 @@ class Postfix(Server):
             smtp.sendmail(sender, recipients, raw)
         return recipients[0]
 
-    def inbox(self, recipient):
+    def inbox(self, recipient, notices=False):
+        """Either the filter's own notices, or all else."""
         delivered = (file.read_bytes() for file in self.folder.glob("mail/box/new/*"))
-        return [raw for raw in delivered if f"Delivered-To: {recipient}\n".encode() in raw]
+        own = (raw for raw in delivered if f"Delivered-To: {recipient}\n".encode() in raw)
+        return [raw for raw in own if (b"X-Poesia-Verdict: notice" in raw) == notices]
 
     def outcomes(self, recipient):
         """What its log says of each attempt to hand this recipient's mail to the filter."""
