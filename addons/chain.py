@@ -72,7 +72,7 @@ async def filtering(master: Master, services: Services) -> AsyncIterator[None]:
     gate, responder = services.gate, Responder(services)
     destinations = Destinations(gate)
     tunnels = Tunnels(gate, destinations)
-    handshakes = Handshakes(services.database)
+    handshakes = Handshakes(gate, services.database)
     master.addons.add(
         SignIn(gate, responder),
         Guard(services.settings),

@@ -6,17 +6,21 @@ from collections import Counter
 
 from mitmproxy import tls
 
+from poesia.core.address import host_of
+from poesia.engine.gate import Gate
 from poesia.store.database import Database, StoreUnavailable
 from poesia.store.handshakes import MOST_HOSTS, note_failures
 
 
 class Handshakes:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, gate: Gate, database: Database) -> None:
+        self._gate, self._database = gate, database
         self._failures: Counter[str] = Counter()
 
     def tls_failed_client(self, data: tls.TlsData) -> None:
-        if (host := data.conn.sni) and (host in self._failures or len(self._failures) < MOST_HOSTS):
+        if not (host := data.conn.sni) or self._gate.locks.names(host_of(f"//{host}")):
+            return
+        if host in self._failures or len(self._failures) < MOST_HOSTS:
             self._failures[host] += 1
 
     async def save(self) -> None:

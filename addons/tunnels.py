@@ -33,7 +33,7 @@ class Tunnels:
             return
         visit = Visit(client_of(client), f"{origin('https', name, port)}/", method="CONNECT")
         admission = self._gate.screen(visit)
-        if self._gate.is_unlocked_search(admission):
+        if self._gate.is_unlocked_search(admission) or self._gate.locks.needs_decryption(name):
             return
         if admission.verdict.allowed and not await self._destinations.refusal_behind_parent(name, port):
             server.address = (name, port)
@@ -54,6 +54,8 @@ class Tunnels:
 
     async def close_forbidden(self) -> None:
         for client, admission in list(self._open.items()):
-            if not self._gate.screen(admission.visit, admission.filters).verdict.allowed:
+            visit = admission.visit
+            hides_pages = visit.method == "CONNECT" and self._gate.locks.needs_decryption(host_of(visit.url))
+            if hides_pages or not self._gate.screen(visit, admission.filters).verdict.allowed:
                 del self._open[client]
                 hang_up(client)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from poesia.core.address import is_ip
 from poesia.core.errors import PoesiaError
 from poesia.core.people import Who, client_name
+from poesia.core.rule import FROM_THE_SHELL
 from poesia.core.school import Client, Group, School
 
 
@@ -28,4 +29,4 @@ def named_pupil(text: str, school: School) -> Who:
 
 
 def shell_author() -> str:
-    return f"{getpass.getuser()} (shell)"
+    return getpass.getuser() + FROM_THE_SHELL

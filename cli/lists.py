@@ -35,6 +35,9 @@ every_option = click.option(
     help="How often to fetch.",
 )
 force_option = click.option("--force", is_flag=True, help="Replace a list even by one under half its size.")
+locked_option = click.option(
+    "--locked", is_flag=True, help="Let no rule, permission, adult mode or do-not-decrypt entry open it."
+)
 with_fetching = with_settings("data_dir", "parent_proxy", "trust_ca")
 
 
@@ -51,15 +54,22 @@ def lists() -> None:
 @category_option
 @name_option
 @include_option
+@locked_option
 @force_option
 @with_settings("data_dir")
 def import_(
-    settings: Settings, path: Path, category: str, name: str, include: tuple[str, ...], force: bool
+    settings: Settings,
+    path: Path,
+    category: str,
+    name: str,
+    include: tuple[str, ...],
+    locked: bool,
+    force: bool,
 ) -> None:
     """Read a list file, or a folder or archive in UT1's layout."""
     if not category and LIST_FILE.fullmatch(path.name) and path.is_file():
         category = path.parent.name
-    _update(settings, _source(str(path), path.name, name, category, include, 0), force)
+    _update(settings, _source(str(path), path.name, name, category, include, 0, locked), force)
 
 
 @lists.command()
@@ -68,10 +78,18 @@ def import_(
 @name_option
 @include_option
 @every_option
+@locked_option
 @force_option
 @with_fetching
 def subscribe(
-    settings: Settings, url: str, category: str, name: str, include: tuple[str, ...], every: int, force: bool
+    settings: Settings,
+    url: str,
+    category: str,
+    name: str,
+    include: tuple[str, ...],
+    every: int,
+    locked: bool,
+    force: bool,
 ) -> None:
     """Fetch a list now, and keep it up to date."""
     try:
@@ -79,7 +97,7 @@ def subscribe(
     except ValueError as error:
         raise PoesiaError(f"{url} is not an address: {error}") from error
     file_name = PurePosixPath(address.path).name or address.netloc
-    _update(settings, _source(url, file_name, name, category, include, every), force)
+    _update(settings, _source(url, file_name, name, category, include, every, locked), force)
 
 
 @lists.command()
@@ -138,14 +156,20 @@ def remove(settings: Settings, name: str) -> None:
 
 
 def _source(
-    origin: str, file_name: str, name: str, category: str, include: tuple[str, ...], every: int
+    origin: str,
+    file_name: str,
+    name: str,
+    category: str,
+    include: tuple[str, ...],
+    every: int,
+    locked: bool = False,
 ) -> Source:
     category = category and category_named(category)
     # With its category, since so many lists are files named `domains` or `hosts`.
     words = [*category.split("-"), *plain_name(file_name.partition(".")[0]).split("-")]
     name = plain_name(name or "-".join(dict.fromkeys(words))) or "list"
     folders = [category_named(folder) for folders in include for folder in folders.split(",")]
-    return Source(name, origin, category, folders, every)
+    return Source(name, origin, category, folders, every, locked=locked)
 
 
 def _update(settings: Settings, source: Source, force: bool) -> None:
@@ -172,6 +196,7 @@ def _describe(source: Source) -> None:
     )
     for category, count in sorted(source.entries.items()):
         presets = ", ".join(preset for preset in LISTED if blocks_listed(preset, category))
-        click.echo(f"  {category}: {count:,} {'entry' if count == 1 else 'entries'}, blocked for {presets}")
+        whom = "locked for everyone" if source.locked else f"blocked for {presets}"
+        click.echo(f"  {category}: {count:,} {'entry' if count == 1 else 'entries'}, {whom}")
     if source.error:
         click.echo(f"  The last update failed: {source.error}")

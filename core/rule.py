@@ -10,6 +10,7 @@ from poesia.core.address import host_of, page_of
 from poesia.core.errors import PoesiaError
 from poesia.core.people import Who
 
+FROM_THE_SHELL = " (shell)"  # ends the author's name
 EVERY_SITE = "*"
 SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -162,6 +162,9 @@ class Settings:
     cost: tuple[Cost, ...] = setting(
         (), cost, "[CATEGORY=]N", "What a miss costs in wrong blocks, in place of the preset's figure."
     )
+    locked_category: tuple[str, ...] = setting(
+        ("malware", "phishing"), str, "CATEGORY", "A list category that only an administrator's rule opens."
+    )
     skip_filter: tuple[str, ...] = setting((), str, "NAME", "Take this filter out of the chain.")
     workers: int = setting(1, count, "N", "Proxy processes sharing the port.")
     keep_days: int = setting(30, count, "DAYS", "How long blocks and requests are kept.")

@@ -15,6 +15,7 @@ class Ground(StrEnum):
     CLEANED = "cleaned"  # allowed, without some of it
     ADDRESS = "address"
     LIST = "list"
+    LOCKED = "locked-list"  # its address is never shown or logged
     SEARCH = "search"
     PROMPT = "prompt"  # to an AI chat
     NO_SAFE_SEARCH = "no-safe-search"  # a search engine that cannot be locked
@@ -43,6 +44,7 @@ class Verdict:
     terms: tuple[Quote, ...] = ()
     cleaned: int = 0  # pieces hidden and words masked
     was_too_busy: bool = False
+    is_locked: bool = False  # by a list that no teacher can overrule
 
     @classmethod
     def unjudged(cls, error: BaseException) -> Self:

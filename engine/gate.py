@@ -29,6 +29,7 @@ from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.engine import Engine
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
 from poesia.engine.loans import MARKUP_READ, Loans, Note, named_in, spelt
+from poesia.engine.locks import Locks
 from poesia.engine.permissions import Permissions, Ruling
 from poesia.engine.typed import judge_typed
 from poesia.filters.search.engines import SearchEngines
@@ -44,6 +45,7 @@ class Gate:
         self.school = school
         self.searches = SearchEngines.load(engine.settings)
         self.typed = TypedRules.load(engine.settings)
+        self.locks = Locks(engine.settings)
         self.budget = BufferBudget()
         self._decoders = ThreadPoolExecutor(DECODERS)
 
@@ -67,7 +69,9 @@ class Gate:
         policy = policy_for(group, self.engine.settings, self.school.current)
         permissions = Permissions(visit, group, self.school.current, self.engine.cache)
         ruling = permissions.ruling(is_new)
-        if is_ambiguous(visit.url):
+        if locked := self.locks.verdict_on(visit.url, policy, ruling.rule, self.school.current):
+            verdict = locked
+        elif is_ambiguous(visit.url):
             verdict, ruling = Verdict.unjudged(Unreadable("it names more than one address to show")), Ruling()
         elif (rule := ruling.rule) and (ruling.lifts_filter or not rule.allows):
             policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
@@ -111,6 +115,8 @@ class Gate:
         admission = self.screen(visit, filters, group, is_new=True)
         if admission.verdict.allowed and self.is_unlocked_search(admission):
             admission = replace(admission, verdict=Verdict(Action.BLOCK, Ground.NO_SAFE_SEARCH))
+        if admission.verdict.allowed and visit.method == "CONNECT" and self.locks.names(host_of(visit.url)):
+            admission = replace(admission, verdict=Verdict(Action.BLOCK, Ground.LOCKED, is_locked=True))
         if not admission.verdict.allowed:
             self.engine.metrics.count_verdict(admission.verdict)
         elif terms := self.searches.terms(visit.url):

@@ -7,6 +7,7 @@ from poesia.core.settings import Settings
 from poesia.filters.base import Filter, Stage
 from poesia.filters.document import Document
 from poesia.filters.lists.categories import NOT_CHAT
+from poesia.filters.lists.index import Listing
 from poesia.filters.lists.store import ListStore
 
 
@@ -29,10 +30,12 @@ class CategoryLists(Filter):
         listings = self._store.current().find(address)
         if listings and NOT_CHAT.intersection(parent_sites(host_of(address))):
             listings = {listing for listing in listings if listing.category != "chat"}
-        if not listings:
-            return self.abstain()
-        return Report(
-            self.name,
-            scores=dict.fromkeys(sorted(listing.category for listing in listings), 1.0),
-            note=", ".join(sorted({listing.source for listing in listings})),
-        )
+        return report_on(listings) if listings else self.abstain()
+
+
+def report_on(listings: set[Listing]) -> Report:
+    return Report(
+        CategoryLists.name,
+        scores=dict.fromkeys(sorted(listing.category for listing in listings), 1.0),
+        note=", ".join(sorted({listing.source for listing in listings})),
+    )

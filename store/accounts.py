@@ -9,6 +9,7 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
+from poesia.store.revision import mark_changed
 from poesia.store.schema import accounts, sign_in_attempts, tokens
 
 SHORTEST_PASSWORD = 10
@@ -53,6 +54,8 @@ def find_account(connection: sa.Connection, name: str) -> Account | None:
 
 def save_account(connection: sa.Connection, account: Account) -> None:
     """A new one has no password, and cannot sign in until it is given one."""
+    if account != find_account(connection, account.name):
+        mark_changed(connection)
     fields = vars(account)
     if not connection.execute(
         accounts.update().where(accounts.c.name == account.name).values(fields)
@@ -63,6 +66,7 @@ def save_account(connection: sa.Connection, account: Account) -> None:
 def remove_account(connection: sa.Connection, name: str) -> None:
     connection.execute(accounts.delete().where(accounts.c.name == name))
     connection.execute(tokens.delete().where(tokens.c.name == name))
+    mark_changed(connection)
 
 
 def has_accounts(connection: sa.Connection) -> bool:

@@ -56,7 +56,7 @@ def log_block(
             client=client,
             person=person or owner_of(connection, client),
             group=group,
-            address=without_query(url)[:LONGEST_ADDRESS],
+            address="" if verdict.ground is Ground.LOCKED else without_query(url)[:LONGEST_ADDRESS],
             ground=verdict.ground,
             category=kind,
             verdict=pack_verdict(verdict),

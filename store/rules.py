@@ -32,7 +32,7 @@ def add_rules(connection: sa.Connection, added: Sequence[Rule]) -> list[Rule]:
     created = max([time.time(), *(rule.created + TICK for rule in current[:1])])
     if not added[0].batch and (earlier := _repeated(added, current)):
         ends = added[0].expires and max(added[0].expires, earlier[0].expires or 0)
-        change_rules(connection, earlier, created=created, expires=ends)
+        change_rules(connection, earlier, created=created, expires=ends, author=added[0].author)
         return rules_of_batch(connection, earlier[0].batch)
     batch = added[0].batch or new_batch()
     connection.execute(rules.insert(), [_row(replace(rule, created=created, batch=batch)) for rule in added])

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from poesia.core.school import School
+from poesia.store.accounts import all_accounts
 from poesia.store.adults import current_adults
 from poesia.store.clock import time_zone
 from poesia.store.groups import all_groups
@@ -21,4 +22,5 @@ def read_school(connection: sa.Connection) -> School:
         undecrypted=undecrypted_sites(connection),
         time_zone=time_zone(connection),
         learned=applied_learning(connection),
+        staff={account.name: account.is_administrator for account in all_accounts(connection)},
     )

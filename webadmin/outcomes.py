@@ -103,6 +103,13 @@ def _sentence(rule: Rule, verdict: Verdict) -> str:
         return _("%(site)s is judged as usual for %(pupils)s.", **about)
     if verdict.rule:
         why = in_words(verdict.rule)
+    elif verdict.ground is Ground.LOCKED:
+        why = _("On a locked list, which nothing opens")
+    elif verdict.is_locked:
+        why = _(
+            "On a list for %(category)s, which only an administrator opens",
+            category=category_name(verdict.category),
+        )
     elif verdict.ground is Ground.LIST:
         why = _("On a list for %(category)s", category=category_name(verdict.category))
     else:

@@ -67,7 +67,8 @@ def is_passed_unread(visit: Visit, group: Group) -> bool:
     ):
         return False
     tunnel = screen(Visit(visit.client, urljoin(visit.url, "/"), method="CONNECT"), group)
-    return tunnel.verdict.allowed and not gate.is_unlocked_search(tunnel)
+    is_read = gate.is_unlocked_search(tunnel) or gate.locks.needs_decryption(host_of(visit.url))
+    return tunnel.verdict.allowed and not is_read
 
 
 def current_client() -> Client:

@@ -23,6 +23,7 @@ CATEGORY_NAMES = {
     "rule": N_("school rule"),
     "no-safe-search": N_("closed search engine"),
     "cleaned": N_("part hidden"),
+    "locked-list": N_("locked list"),
     "too-large": N_("too large"),
     "unreadable": N_("unreadable"),
     "failure": N_("filter failure"),

@@ -28,6 +28,9 @@ MAX_LISTINGS = 2**10
 MAX_DEPTH = 24  # steps of a path and query that are looked up
 ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 STEP_END = re.compile(r"(?<=.)[/?&]|$")
+# Counts as listed under the category in its name, so that a block can be tried with no real site.
+TEST_DOMAIN = ".test.poesia.internal"
+TEST_ADDRESS = re.compile(rf"https?://([a-z0-9-]{{1,60}}){re.escape(TEST_DOMAIN)}/")
 
 
 class Listing(NamedTuple):
@@ -51,6 +54,7 @@ class Index:
         self.sources = sources
         self.listings = listings
         self.keys = keys
+        self.locked = {name for name, source in sources.items() if source.locked}
         self._sorted = keys.data  # bisect on the buffer is several times quicker than a call into numpy
         self._at_origin = lru_cache(maxsize=16_384)(self._look_up)
 
@@ -64,9 +68,15 @@ class Index:
 
     def find(self, url: str) -> set[Listing]:
         """The lists that hold the address, or the one behind it if it is on a mirror."""
+        if test := TEST_ADDRESS.match(url):
+            return {Listing("(test address)", test[1])}
         if not self.listings:
             return set()
         return {listing for address in {url, behind_mirror(url)} for listing in self._find(address)}
+
+    def on_host(self, host: str) -> set[Listing]:
+        """The lists that hold the host, or any page of it."""
+        return {self.listings[tag >> 1] for site in sites_with_www(host) for tag in self._tags(site)}
 
     def with_source(self, source: Source, keys: Mapping[str, np.ndarray]) -> "Index":
         """`keys` are by category, and take the place of all that the source held."""

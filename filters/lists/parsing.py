@@ -19,6 +19,7 @@ JUNK_SHOWN = 10
 
 @dataclass
 class ParsedList:
+    is_secret: bool = False  # no line of it may be quoted
     keys: dict[str, "array[int]"] = field(default_factory=dict)  # by category
     lines: int = 0
     junk_count: int = 0
@@ -43,7 +44,8 @@ class ParsedList:
                 except ValueError:
                     self.junk_count += 1
                     if len(self.junk) < JUNK_SHOWN:
-                        self.junk.append(f"{place}line {number}: {line.strip()[:80]!r}")
+                        quote = "" if self.is_secret else f": {line.strip()[:80]!r}"
+                        self.junk.append(f"{place}line {number}{quote}")
 
     def add_folders(self, root: Path, category: str, wanted: Collection[str], scratch: Path) -> None:
         """Of several folders only the wanted are read. A lone folder is, whatever its name."""

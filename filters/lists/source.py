@@ -19,6 +19,7 @@ class Source:
     entries: dict[str, int] = field(default_factory=dict)  # by category
     updated: float = 0.0
     error: str = ""  # of the last attempt
+    locked: bool = False  # nothing opens what it names, and no entry is ever shown
 
     def is_due(self, now: float) -> bool:
         fresh = 0 <= now - self.updated < self.every_hours * HOUR - SLACK

@@ -21,8 +21,10 @@ LARGE = 1000  # entries from which one category's collapse is suspect, whatever 
 
 
 def update(settings: Settings, source: Source, wanted: Collection[str], force: bool = False) -> ParsedList:
-    """Read the source into the store. `wanted` are the categories to take from a set of folders."""
+    """Read the source into the store. `wanted` are the categories to take from a set of folders.
+    A list that was locked stays so until it is removed."""
     store = ListStore(settings.data_dir)
+    source = replace(source, locked=source.locked or source.name in store.current().locked)
     try:
         parsed = _read(source, {*wanted, *source.include}, settings, store.folder)
         keys = {category: _distinct(np.array(found)) for category, found in parsed.keys.items() if found}
@@ -37,7 +39,7 @@ def update(settings: Settings, source: Source, wanted: Collection[str], force: b
                 return index  # removed or replaced while we were downloading
             if old and not force:
                 _check_replacement(old, fresh)
-            return index.with_source(fresh, keys)
+            return index.with_source(replace(fresh, locked=fresh.locked or source.name in index.locked), keys)
 
         store.change(put)
     except (PoesiaError, OSError) as error:
@@ -56,7 +58,7 @@ def remove(store: ListStore, name: str) -> None:
 
 
 def _read(source: Source, wanted: Collection[str], settings: Settings, folder: Path) -> ParsedList:
-    parsed = ParsedList()
+    parsed = ParsedList(is_secret=source.locked)
     # Not the system's temporary folder, which is often in memory.
     folder.mkdir(parents=True, exist_ok=True)
     with scratch_folder(folder, "scratch-") as scratch:

@@ -10,7 +10,8 @@ from flask.typing import ResponseReturnValue
 from poesia.core.address import host_of, page_of, without_query
 from poesia.core.errors import PoesiaError
 from poesia.core.rule import Action, Rule
-from poesia.core.school import School
+from poesia.core.school import Group, School
+from poesia.decision.policy import policy_for
 from poesia.decision.rules import NO_GROUP
 from poesia.store.blocks import Block, find_block
 from poesia.store.people import columns_for
@@ -92,6 +93,7 @@ def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: Scho
     rules = dict.fromkeys(map(as_chosen, waiting))
     after = replace(school, rules=(*school.rules, *rules))
     for asked in waiting:
+        _require_unlisted(asked, after)
         holding = holding_rule(asked, after)
         if holding and holding.locked and not holding.allows:
             raise locked_error(queue.site_asked_for(asked))
@@ -99,3 +101,10 @@ def _rules(waiting: list[Request], blocks: dict[str, Block | None], school: Scho
         if not opens(holding, blocks[asked.address], queue.policy_on_allowed_site(asked.group)):
             rules[narrowest(asked)] = None
     return list(rules)
+
+
+def _require_unlisted(asked: Request, school: School) -> None:
+    """It may have been put on a list since it was asked for."""
+    policy = policy_for(school.groups.get(asked.group, Group()), services().settings, school)
+    if services().gate.locks.verdict_on(asked.address, policy, holding_rule(asked, school), school):
+        raise PoesiaError(_("That page is on a list that your account cannot open. Nothing was changed."))

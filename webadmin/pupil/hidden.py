@@ -44,7 +44,7 @@ def on_this_site() -> ResponseReturnValue:
 @pages.get("/")
 def home() -> str:
     recent = _own(RECENT_SECONDS) if host_of(request.url) == OWN_HOST else []
-    latest_of_each = {block.address: block for block in reversed(recent)}
+    latest_of_each = {block.address: block for block in reversed(recent) if block.address}
     listed = sorted(latest_of_each.values(), key=lambda block: -block.time)[:MOST_LISTED]
     return render_template("pupil/recent.html", blocks=listed, host_of=host_of) if listed else setup.show()
 
