@@ -11,14 +11,13 @@ import click
 
 from poesia.channels.mail.judging import judge_mail
 from poesia.channels.mail.mime import LARGEST_MESSAGE
-from poesia.cli.common import named_group
+from poesia.cli.common import named_group, named_pupil
 from poesia.cli.explanation import as_json, as_text
 from poesia.cli.options import with_settings
 from poesia.core.address import host_of
 from poesia.core.body import CODINGS, MAX_DOCUMENT
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
-from poesia.core.people import client_name
 from poesia.core.rule import SCHEME
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
@@ -59,7 +58,7 @@ def check(
         status = ALLOWED
         async with open_gate(replace(settings, workers=1), Database.open(settings)) as gate:
             as_group = None if group is None else named_group(group, gate.school.current.groups)
-            asker = Client.named(client_name(client))
+            asker = gate.school.current.client_for(named_pupil(client, gate.school.current))
             policy = gate.screen(Visit(asker, ""), group=as_group).policy
             for target in targets:
                 try:

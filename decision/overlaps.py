@@ -66,6 +66,8 @@ def _meetings(rules: Sequence[Rule], school: School, now: float) -> Iterator[tup
         narrower = max(rule, other, key=lambda each: (bool(each.page), len(each.site)))
         pupil = other if other.who else rule
         common = replace(narrower, client=pupil.client, person=pupil.person, group=rule.group or other.group)
+        if common.who and common.group not in ("", group_of_pupil(common.who, school) or NO_GROUP):
+            continue
         for moment in {first_moment(each, school, now) for each in (rule, other)}:
             present = rules_at(common, school, moment)
             if {rule.id, other.id} <= {each.id for each in present}:
@@ -73,18 +75,22 @@ def _meetings(rules: Sequence[Rule], school: School, now: float) -> Iterator[tup
 
 
 def _neighbours(rules: Sequence[Rule], school: School) -> Iterator[tuple[Rule, Rule]]:
-    """Pairs of opposite rules, one of whose sites holds the other's, for groups that do not differ."""
-    own = School(tuple(rules))
-    pairs = [(rule, other) for rule in rules for other in _on_or_above(rule, school)]
-    pairs += [
-        (rule, other)
-        for other in school.rules
-        for rule in _on_or_above(other, own)
-        if rule.site != other.site
-    ]
-    for rule, other in pairs:
-        if rule.action is not other.action and len({rule.group, other.group} - {""}) < 2:
-            yield rule, other
+    """Each with the opposite rules whose site holds its own, or lies in it. They are all of one action."""
+    actions, groups = {rule.action for rule in rules}, {rule.group for rule in rules}
+    own, others = (
+        School(tuple(rules)),
+        School(
+            tuple(
+                other
+                for other in school.rules
+                if other.action not in actions and ("" in groups or not other.group or other.group in groups)
+            )
+        ),
+    )
+    for rule in rules:
+        yield from ((rule, other) for other in _on_or_above(rule, others))
+    for other in others.rules:
+        yield from ((rule, other) for rule in _on_or_above(other, own) if rule.site != other.site)
 
 
 def _on_or_above(rule: Rule, school: School) -> Iterator[Rule]:

@@ -1,7 +1,5 @@
 """Who is in adult mode."""
 
-import time
-
 import sqlalchemy as sa
 
 from poesia.core.people import Who
@@ -10,8 +8,9 @@ from poesia.store.revision import mark_changed
 from poesia.store.schema import adults
 
 
-def current_adults(connection: sa.Connection) -> dict[Who, float]:
-    rows = connection.execute(adults.select().where(adults.c.expires > time.time()))
+def adult_modes(connection: sa.Connection) -> dict[Who, float]:
+    """When each ends, or ended."""
+    rows = connection.execute(adults.select())
     return {row.person or row.client: row.expires for row in rows}
 
 

@@ -1,12 +1,13 @@
 """Logs are children's personal data, so they are kept briefly."""
 
+import contextlib
 import time
 from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
 from poesia.store.clock import DAY, LONGEST_STEP, believed_time
-from poesia.store.database import Database
+from poesia.store.database import Database, StoreUnavailable
 from poesia.store.digest_issues import forget_issues
 from poesia.store.learning import forget_old_corrections
 from poesia.store.quarantine import expire_held_mail
@@ -18,7 +19,8 @@ LEAST_DIGEST_DAYS = 14  # longer than a story stays news, or a reader would get 
 def sweep(database: Database, keep_days: int) -> None:
     with database.write() as connection:
         delete_expired(connection, keep_days, believed_time(connection))
-    database.scrub()
+    with contextlib.suppress(StoreUnavailable):  # a backup may be reading; the next sweep tries again
+        database.scrub()
 
 
 def delete_expired(connection: sa.Connection, keep_days: int, now: float | None = None) -> None:

@@ -50,10 +50,14 @@ def remove_rules(connection: sa.Connection, removed: Iterable[Rule]) -> None:
     mark_changed(connection)
 
 
+def all_rules(connection: sa.Connection) -> list[Rule]:
+    """Newest first, with those that seem to have ended: the clock may be put back."""
+    return _select(connection, rules.select().order_by(-rules.c.id))
+
+
 def current_rules(connection: sa.Connection) -> list[Rule]:
-    """Newest first."""
-    unexpired = rules.c.expires.is_(None) | (rules.c.expires > time.time())
-    return _select(connection, rules.select().where(unexpired).order_by(-rules.c.id))
+    now = time.time()
+    return [rule for rule in all_rules(connection) if rule.expires is None or rule.expires > now]
 
 
 def rules_of_batch(connection: sa.Connection, batch: str) -> list[Rule]:

@@ -4,21 +4,21 @@ import sqlalchemy as sa
 
 from poesia.core.school import School
 from poesia.store.accounts import all_accounts
-from poesia.store.adults import current_adults
+from poesia.store.adults import adult_modes
 from poesia.store.clock import time_zone
 from poesia.store.groups import all_groups
 from poesia.store.learning import applied_learning
 from poesia.store.people import all_people
-from poesia.store.rules import current_rules
+from poesia.store.rules import all_rules
 from poesia.store.undecrypted import undecrypted_sites
 
 
 def read_school(connection: sa.Connection) -> School:
     return School(
-        rules=tuple(current_rules(connection)),
+        rules=tuple(all_rules(connection)),
         groups=all_groups(connection),
         people=all_people(connection),
-        adults=current_adults(connection),
+        adults=adult_modes(connection),
         undecrypted=undecrypted_sites(connection),
         time_zone=time_zone(connection),
         learned=applied_learning(connection),

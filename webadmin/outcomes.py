@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from poesia.core.messages import Visit
-from poesia.core.rule import EVERY_SITE, Rule
+from poesia.core.rule import EVERY_SITE, Action, Rule
 from poesia.core.school import School
 from poesia.core.verdict import Ground, Verdict
 from poesia.decision.overlaps import ended_by, exceptions_to, overruled_by, someone_under
@@ -13,7 +13,7 @@ from poesia.decision.rules import NO_GROUP
 from poesia.webadmin.forms import shortened
 from poesia.webadmin.i18n import _
 from poesia.webadmin.picking import pupil_name
-from poesia.webadmin.services import is_passed_unread, screen
+from poesia.webadmin.services import is_passed_unread, screen, services
 from poesia.webadmin.wording import category_name, group_name, hours, when
 
 MOST_NAMED = 4
@@ -89,7 +89,9 @@ def _verdict(rule: Rule, school: School) -> Verdict:
     url = rule.url if rule.page else f"{rule.url}any-page"  # the home page may have a rule of its own
     if is_passed_unread(Visit(client, url), group):
         return UNREAD
-    return screen(Visit(client, url), group).verdict
+    admission = screen(Visit(client, url), group)
+    is_unlocked = admission.verdict.allowed and services().gate.is_unlocked_search(admission)
+    return Verdict(Action.BLOCK, Ground.NO_SAFE_SEARCH) if is_unlocked else admission.verdict
 
 
 def _sentence(rule: Rule, verdict: Verdict) -> str:
@@ -110,6 +112,8 @@ def _sentence(rule: Rule, verdict: Verdict) -> str:
             "On a list for %(category)s, which only an administrator opens",
             category=category_name(verdict.category),
         )
+    elif verdict.ground is Ground.NO_SAFE_SEARCH:
+        why = _("A search engine that cannot be kept in SafeSearch")
     elif verdict.ground is Ground.LIST:
         why = _("On a list for %(category)s", category=category_name(verdict.category))
     else:

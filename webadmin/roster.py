@@ -27,7 +27,7 @@ HEADINGS = {
     "nombreusuario utente nomeutente identifiant utilisateur nomutilisateur",
     "mail": "email mail emailaddress correo correoelectronico indirizzoemail courriel "
     "adresseemail adressemail",
-    "ip": "ip ipaddress deviceip direccionip indirizzoip adresseip",
+    "ip": "ipaddress",
     "group": "group groupname class classname form reg reggroup registrationgroup tutorgroup homeroom "
     "grupo clase unidad gruppo classe groupe",
     "year": "year yeargroup ncyear grade gradelevel curso nivel etapa grado anno annocorso annee niveau",
@@ -46,6 +46,8 @@ class Roster(NamedTuple):
 
 def meaning_of(heading: str) -> str:
     words = re.findall("[a-z0-9]+", folded(heading).replace("e-mail", "email").replace("e mail", "email"))
+    if "ip" in words:
+        return "ip"
     rest = "".join(word for word in words if word not in FILLERS)
     return MEANINGS.get(rest, "") if rest else "name" if PUPIL.intersection(words) else ""
 

@@ -54,6 +54,8 @@ def read_sheet(data: bytes, merit: Callable[[list[str]], int], encoding: str = "
         return max(map(merit, early), default=0), max(map(len, early), default=0) * bool(sheet.delimiter)
 
     best = max(sheets, key=worth)
+    if not best.rows and not name:
+        raise PoesiaError(_("The file is empty."))
     if len(best.rows) > MOST_ROWS:
         raise PoesiaError(_("A file can have %(most)s rows.", most=MOST_ROWS))
     return best

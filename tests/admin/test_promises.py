@@ -147,7 +147,7 @@ class Admin(RuleBasedStateMachine):
     @rule(
         allows=st.booleans(),
         place=st.sampled_from(SITES + PAGES[:2]),
-        whom=st.sampled_from(["everyone", "5A", "5A", "ana"]),
+        whom=st.sampled_from(["everyone", "5A", "5A", "ana", "cy"]),
         length=st.sampled_from(list(SECONDS)),
         times=st.integers(1, 2),
         regrets=st.booleans(),
@@ -155,16 +155,18 @@ class Admin(RuleBasedStateMachine):
     def allow_or_deny(self, allows, place, whom, length, times, regrets):
         before, who = self.everything(), "client" if whom in PUPILS else whom.replace("5", "group:5")
         fields = {"sites": place, "who": who, "client": whom, "length": length}
-        said, batch = self.send("/sites", times, action="allow" if allows else "block", **fields)
+        said, undo = self.send("/sites", times, action="allow" if allows else "block", **fields)
+        batch = max(self.gate.school.current.rules, key=lambda each: each.created).batch
         deed = Deed(allows, {place}, whom, SECONDS[length] and self.now + SECONDS[length])
         is_new = self.remember(deed, batch)
         meant = [each for each in EVERYWHERE if deed.is_for(each[0]) and deed.covers(each[1])]
         if any((self.real(*each) == "closed") == allows for each in meant):
             assert "overruled" in said or "still win" in said
         else:
-            assert "overruled" not in said
+            assert "overruled" not in said and "still win" not in said
+        assert bool(undo) == is_new
         if regrets and is_new:
-            self.send("/sites/undo", times, batch=batch)
+            self.send("/sites/undo", times, batch=undo)
             self.deeds.remove(deed)
             assert self.everything() == before
 

@@ -163,3 +163,26 @@ def test_a_password_is_reset_from_the_shell(gateway, admin):
 def test_signing_in_leads_back_only_to_the_admin(gateway, admin, wanted, reached):
     reply = Staff(gateway).post(f"/sign-in?next={wanted}", name=NAME, password=PASSWORD)
     assert reply.headers["Location"] == reached
+
+
+def test_a_teacher_is_offered_and_told_of_no_pupil_of_another_group(admin, teacher, group):
+    admin.do("/pupils", client="elsewhere", name="Other Pupil", group=admin.make_group())
+    admin.do("/pupils", client="elsewhere", group=" ")  # the form's default moves nobody
+    admin.do("/sites", sites="told.test", who="client", client="Other Pupil", action="block")
+    assert "still win" not in teacher.do("/sites", sites="told.test", who=f"group:{group}", action="allow")
+    assert not any("Other Pupil" in teacher.get(path).text for path in ("/sites", "/blocks", "/adults"))
+    assert "Other Pupil · Class" in admin.get("/sites").text
+
+
+def test_the_shell_knows_pupils_by_name_and_says_what_still_wins(gateway, admin, group):
+    admin.do("/pupils", client="by.name", name="Shell Pupil", group=group)
+    gateway.poesia("allow", "shell.test", "--client", "shell pupil")
+    assert "still wins: Allowed the site shell.test for Shell Pupil" in gateway.poesia(
+        "deny", "shell.test", "--group", group, "--keep-permissions"
+    )
+    assert "This ends: Allowed" in gateway.poesia("deny", "shell.test", "--group", group)
+    gateway.poesia("deny", "shell.test", "--client", "by.name")
+    gateway.poesia("allow", "https://shell.test/page", "--group", group)
+    checked = ["check", "--address-only", "--client", "Shell Pupil", "https://shell.test/page"]
+    assert not gateway.shell(*checked)
+    assert "No listed pupil" in gateway.poesia("deny", "shell.test", "--client", "Shel Pupil")

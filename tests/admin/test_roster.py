@@ -95,13 +95,14 @@ def test_an_encoding_can_be_chosen():
 
 
 def test_a_row_may_give_a_sign_in_and_a_device_and_leave_out_its_group():
-    data = b"first name,surname,user,ip,e-mail\nA,B,0042,10.0.0.5,a@school.test\nA,B,0042,10.0.0.6,"
+    data = b"first name,surname,user,Laptop IP,e-mail\nA,B,0042,10.0.0.5,a@school.test\nA,B,0042,10.0.0.6,"
     assert people(data, "4A") == [pupil("0042 a@school.test 10.0.0.5 10.0.0.6", "4A", "A B")]
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
+        (b"", "empty"),
         (b"PK\x03\x04", "neither a CSV file"),
         (b"\xd0\xcf\x11\xe0 an old workbook", "neither a CSV file"),
         (b'user,group\nz01,"A\nz02,B\n', "Line 2: A quotation mark"),
@@ -110,7 +111,7 @@ def test_a_row_may_give_a_sign_in_and_a_device_and_leave_out_its_group():
         (b'user,group,notes\nz01,A,"x\nz02,B,"y"\nz03,B,z', "Line 2: A quotation mark"),
         (b"user\n" + b"p\n" * MOST_ROWS, str(MOST_ROWS)),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_understood_names_the_cause(data, cause):
     with pytest.raises(PoesiaError, match=cause):

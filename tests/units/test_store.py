@@ -202,6 +202,9 @@ def test_a_leap_of_the_clock_is_believed_only_after_some_days(connection, monkey
     add_rule(connection, Rule(Action.BLOCK, "a.test", client="p01", expires=start + 7 * DAY))
     for hour in range(0, hours_wrong, 4):
         sweep_at(start + 40 * DAY + hour * 3600)
+    assert (
+        bool(read_school(connection).rules) is is_kept
+    )  # a running gateway has it when the clock is put right
     sweep_at(start + hours_wrong * 3600)
     assert kept(connection, "p01") == ({"blocks": 1, "held_mail": 1, "rules": 1} if is_kept else {})
     assert believed_time(connection) == time.time()

@@ -47,9 +47,19 @@ def add() -> ResponseReturnValue:
     school, name, clients = current_school(), typed("name"), _clients_in_form()
     if not clients:
         raise PoesiaError(_("Give a sign-in name or a device's IP address."))
-    owners = filter(None, (school.person_of(Client.named(client)) for client in clients))
-    same = next((owner for owner in owners if not name or folded(owner.name) in ("", folded(name))), Person())
-    return _save(replace(same, name=name or same.name, clients=(*same.clients, *clients)), school)
+    owners = list(filter(None, (school.person_of(Client.named(client)) for client in clients)))
+    same = next((owner for owner in owners if not name or folded(owner.name) in ("", folded(name))), None)
+    # Unless a group is chosen, a sign-in or device stays in the one that it has.
+    person = same or Person(group=owners[0].group if owners else None)
+    group = _group_in_form(school, None)
+    return _save(
+        replace(
+            person,
+            name=name or person.name,
+            group=person.group if group is None else group,
+            clients=(*person.clients, *clients),
+        )
+    )
 
 
 @pages.get("/<int(max=2147483647):number>")
@@ -64,7 +74,11 @@ def edit(number: int) -> str:
 def change(number: int) -> ResponseReturnValue:
     school = current_school()
     person = school.people.get(number) or abort(404)
-    return _save(replace(person, name=typed("name"), clients=_clients_in_form()), school)
+    return _save(
+        replace(
+            person, name=typed("name"), group=_group_in_form(school, person.group), clients=_clients_in_form()
+        )
+    )
 
 
 def idle_sign_ins(people: Iterable[Person]) -> str:
@@ -83,14 +97,18 @@ def _clients_in_form() -> tuple[str, ...]:
     return tuple(client_from(within_length(text)) for text in typed_in)
 
 
-def _save(person: Person, school: School) -> ResponseReturnValue:
-    group = request.form.get("group", person.group)
+def _group_in_form(school: School, default: str | None) -> str | None:
+    group = request.form.get("group", default)
     if group not in (None, BY_ADDRESS, *school.groups):
         raise PoesiaError(_("There is no group “%(name)s”.", name=typed("group")))
+    return None if group == BY_ADDRESS else group
+
+
+def _save(person: Person) -> ResponseReturnValue:
     clients = tuple(dict.fromkeys(person.clients))
     if len(clients) > MOST_CLIENTS:
         raise PoesiaError(_("One pupil can have %(most)s sign-ins and devices.", most=MOST_CLIENTS))
-    person = replace(person, group=None if group == BY_ADDRESS else group, clients=clients)
+    person = replace(person, clients=clients)
     with services().database.write() as connection:
         members = School(people=all_people(connection)).members
         taken = {each: members[each] for each in clients if members.get(each, person).id != person.id}

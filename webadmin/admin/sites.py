@@ -69,7 +69,8 @@ def add() -> ResponseReturnValue:
     rules = rules_for(pasted, common, school)
     with changing_rules() as connection:
         rules = grant(connection, rules)
-    return _said_after_adding(rules, skipped_lines(pasted))
+    is_repeated = any(rule.batch == rules[0].batch for rule in school.rules)
+    return _said_after_adding(rules, skipped_lines(pasted), may_undo=not is_repeated)
 
 
 @pages.post("/keep")
@@ -103,7 +104,7 @@ def remove() -> ResponseReturnValue:
 @on_error(show)
 def undo() -> ResponseReturnValue:
     """Takes back a batch's rules and what it taught. The requests that it answered wait again."""
-    batch, back = typed("batch"), chosen("back", (url_for(".show"), "/"))
+    batch, back = typed("batch"), "/" if typed("back") == "/" else url_for(".show")
     with changing_rules() as connection:
         rules, answered = _changeable(rules_of_batch(connection, batch)), answered_in(connection, batch)
         take_back(connection, rules)
@@ -117,10 +118,11 @@ def undo() -> ResponseReturnValue:
     return done("\n".join([said, *what_holds(rules, current_school())]), back)
 
 
-def _said_after_adding(rules: list[Rule], remark: str = "") -> ResponseReturnValue:
+def _said_after_adding(rules: list[Rule], remark: str = "", may_undo: bool = True) -> ResponseReturnValue:
+    """A rule that was only repeated has no Undo, which would take back more than this form did."""
     school = current_school()
     said, may_keep = "\n".join(after_adding(rules, school)), bool(ended_by(rules, school, time.time()))
-    return done(said + remark, url_for(".show"), rules[0].batch, may_keep)
+    return done(said + remark, url_for(".show"), rules[0].batch if may_undo else "", may_keep)
 
 
 def _rows(rules: Iterable[Rule]) -> list[list[Rule]]:
