@@ -1,6 +1,7 @@
 """A WebSocket whose messages from the site wait for the `websocket_relay` hook to read and send them on."""
 
 import asyncio
+import io
 import time
 from dataclasses import dataclass
 
@@ -8,9 +9,10 @@ from mitmproxy import http
 from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import websocket
+from mitmproxy.websocket import WebSocketMessage
 from wsproto.connection import ConnectionState
 from wsproto.events import CloseConnection, Event, Message, TextMessage
-from wsproto.frame_protocol import CloseReason
+from wsproto.frame_protocol import CloseReason, Opcode
 
 from poesia.addons.internals.connection import Perform, handler_of
 from poesia.addons.internals.relay import SILENCE_SECONDS
@@ -29,15 +31,14 @@ class RelayHook(commands.StartHook):
 
 
 class WebSocket(websocket.WebsocketLayer):
-    """It keeps no message, and assembles only the site's text."""
+    """It assembles only text, and keeps no message once that has been sent on."""
 
     def __init__(self, context: Context, flow: http.HTTPFlow) -> None:
         super().__init__(context, flow)
         flow.metadata["poesia.websocket"] = self
         self._unread: list[str | Event] = []
         self._unread_size = 0
-        self._text: list[str] = []
-        self.unfinished_size = 0
+        self._unfinished = {side: io.StringIO(newline="") for side in (context.client, context.server)}
         self._arrived = asyncio.Event()
         self._close: CloseConnection | None = None
         handler = handler_of(context.client)
@@ -45,8 +46,18 @@ class WebSocket(websocket.WebsocketLayer):
         self._handler = handler
         handler.buffering.add(self)
 
+    @property
+    def unfinished_size(self) -> int:
+        return sum(text.tell() for text in self._unfinished.values())
+
     def backlog(self, from_client: bool) -> int:
-        return 0 if from_client or self._close else self._unread_size
+        side = self.context.client if from_client else self.context.server
+        queued = sum(
+            len(event.data)
+            for event in self._paused_event_queue
+            if isinstance(event, events.DataReceived) and event.connection == side
+        )
+        return queued + (0 if from_client or self._close else self._unread_size)
 
     def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
         yield from self.start(event)
@@ -55,13 +66,17 @@ class WebSocket(websocket.WebsocketLayer):
     def relay_messages(self, event: events.Event) -> layer.CommandGenerator[None]:
         if isinstance(event, Perform):
             yield from event.commands
+        elif isinstance(event, websocket.WebSocketMessageInjected):  # our answer to a refused prompt
+            yield from self._send(self.client_ws, TextMessage(event.message.text))
         elif isinstance(event, events.ConnectionEvent):
             from_client = event.connection == self.context.client
             source = self.client_ws if from_client else self.server_ws
             if source.state is not ConnectionState.CLOSED:
                 source.receive_data(getattr(event, "data", None))
                 for received in source.events():
-                    yield from self._from_client(received) if from_client else self._from_site(received)
+                    if whole := (yield from self._assembled(received, source)):
+                        yield from self._from_client(whole) if from_client else self._from_site(whole)
+                self._arrived.set()
 
     async def read(self, patience: float | None) -> list[str | Event] | None:
         """Whole text messages, and frames of binary ones. None once it has closed."""
@@ -85,37 +100,48 @@ class WebSocket(websocket.WebsocketLayer):
             self, self._end(self._close or CloseConnection(CloseReason.POLICY_VIOLATION))
         )
 
+    def _assembled(
+        self, received: Event, source: websocket.WebsocketConnection
+    ) -> layer.CommandGenerator[Event | None]:
+        """None for a part of a text message that is not its last."""
+        if not isinstance(received, TextMessage):
+            return received
+        text = self._unfinished[source.conn]
+        text.write(received.data)
+        if text.tell() > MAX_DOCUMENT:
+            yield from self._end(CloseConnection(CloseReason.POLICY_VIOLATION))
+        elif received.message_finished:
+            self._unfinished[source.conn] = io.StringIO(newline="")
+            return TextMessage(text.getvalue())
+        return None
+
     def _from_client(self, received: Event) -> layer.CommandGenerator[None]:
         if isinstance(received, CloseConnection):
             yield from self._end(received)
-        else:
+        elif not isinstance(received, TextMessage) or (yield from self._may_be_sent(received.data)):
             yield from self._send(self.server_ws, received)
+
+    def _may_be_sent(self, text: str) -> layer.CommandGenerator[bool]:
+        assert self.flow.websocket
+        self.flow.websocket.messages = [WebSocketMessage(Opcode.TEXT, True, text.encode())]
+        yield websocket.WebsocketMessageHook(self.flow)
+        return not self.flow.websocket.messages.pop().dropped
 
     def _from_site(self, received: Event) -> layer.CommandGenerator[None]:
         if isinstance(received, CloseConnection):
             self._close = self._close or received
         elif not isinstance(received, Message):  # a ping or a pong
             yield from self._send(self.client_ws, received)
-        elif isinstance(received, TextMessage):
-            self._text.append(received.data)
-            self.unfinished_size += len(received.data)
-            if self.unfinished_size > MAX_DOCUMENT:
-                yield from self._end(CloseConnection(CloseReason.POLICY_VIOLATION))
-            elif received.message_finished:
-                self._unread.append("".join(self._text))
-                self._unread_size += self.unfinished_size + 1
-                self._text, self.unfinished_size = [], 0
         else:
-            self._unread.append(received)
+            self._unread.append(received.data if isinstance(received, TextMessage) else received)
             self._unread_size += len(received.data) + 1
-        self._arrived.set()
 
     def _send(self, to: websocket.WebsocketConnection, *frames: Event) -> layer.CommandGenerator[None]:
         if to.state is ConnectionState.OPEN:
             yield commands.SendData(to.conn, b"".join(map(to.send, frames)))
 
     def _end(self, close: CloseConnection) -> layer.CommandGenerator[None]:
-        self._close, self._text, self._unread, self.flow.live = close, [], [], False
+        self._close, self._unread, self.flow.live = close, [], False
         self._arrived.set()
         for side in (self.server_ws, self.client_ws):
             if side.state in SENDING and close.code != CloseReason.ABNORMAL_CLOSURE:
