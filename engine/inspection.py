@@ -22,9 +22,17 @@ from poesia.engine.held_body import HeldBody, Read, at_once, reader
 from poesia.engine.loans import MARKUP_PATIENCE, MARKUP_READ
 from poesia.engine.outcomes import HOLDING_PATIENCE, Delivery, FetchWhole, Onward, Refused, RefusedInput
 from poesia.engine.parts import Part, data_parts, replacing_parts
-from poesia.engine.streams import TO_END, Source, StreamFilter, events_in, is_a_finished_stream, is_a_stream
+from poesia.engine.streams import (
+    TO_END,
+    Source,
+    StreamFilter,
+    events_in,
+    is_a_finished_stream,
+    is_a_stream,
+    is_polled,
+)
 from poesia.engine.typed import judge_body, rule_for_body
-from poesia.extract.events import JSON_START, framing_of, message_segments
+from poesia.extract.events import JSON_START, POLLED, framing_of, message_segments
 
 
 class Inspection:
@@ -125,6 +133,8 @@ class Inspection:
                 raise too_large(limit)
             content, is_sound = await self._content(reply, kind, raw)
             body.count(len(raw) + len(content.body) * bool(reply.codings))
+            if self._notices and is_polled(content):
+                return self._stream(reply, body.pieces(content.body), content.body[:SNIFF_SIZE], True)
             sent = await self._judge(reply, content)
         except TooLarge:
             if self._admission.waives_size(reply, kind):
@@ -243,7 +253,8 @@ async def _kind_of(reply: Reply, body: HeldBody, visit: Visit) -> Kind | None:
         return None
     kind = reply.kind(start := bytes(body.held))
     if kind is Kind.TEXT and "text/html" not in visit.headers.get("accept", ""):  # as long polling sends it
-        return Kind.DATA if JSON_START.match(decode_start(start, reply.codings, SNIFF_SIZE)) else kind
+        start = decode_start(start, reply.codings, SNIFF_SIZE)
+        return Kind.DATA if JSON_START.match(start) or POLLED.match(start) else kind
     return kind or (Kind.DATA if reply.has_events else None)
 
 

@@ -14,7 +14,7 @@ from poesia.core.verdict import Ground, Verdict
 from poesia.engine.cleaning import Cleaner
 from poesia.engine.held_body import HeldBody
 from poesia.engine.transcript import Transcript
-from poesia.extract.events import JSON_LINES, Framing, is_json
+from poesia.extract.events import JSON_LINES, POLLED, Framing, is_json
 from poesia.extract.segments import Locate
 
 TO_END, TO_END_IN_BULK = 0.2, 2  # seconds; a reply without a length that takes longer is a stream
@@ -50,6 +50,15 @@ async def _stays_open(body: HeldBody) -> bool:
 def is_a_finished_stream(reply: Reply, body: bytes) -> bool:
     """Whether its events are still to be joined: a chat's may be a few letters each."""
     return len(body) <= LARGEST_FINISHED and (reply.has_events or bool(JSON_LINES.match(body)))
+
+
+def is_polled(content: Content) -> bool:
+    """Whether it is a chat's next few messages. To block them would disconnect the chat."""
+    return (
+        content.kind is Kind.DATA
+        and len(content.body) <= LARGEST_FINISHED
+        and bool(POLLED.match(content.body))
+    )
 
 
 def events_in(body: HeldBody, framing: Framing) -> Source[bytes]:

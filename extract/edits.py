@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from poesia.extract.segments import HIDDEN, Segment
 
 SHORTEST_TO_FIND = 25  # a shorter passage is hidden only where it is a whole block
-LONGEST_COMMENT = 600
+LONGEST_COMMENT, LONGEST_BYLINE = 600, 50
 IGNORED = r"\s\ufffd\udc80-\udcff"  # white space, and bytes that the charset lacks
 NOT_IGNORED = re.compile(f"[^{IGNORED}]")
 SQUEEZE = re.compile(f"[{IGNORED}]+")
@@ -22,6 +22,13 @@ class Edits:
         self._passages = {SQUEEZE.sub("", passage) for passage in passages}
         self._long = [passage for passage in self._passages if len(passage) >= SHORTEST_TO_FIND]
         self._words = word_finder(words)
+        self._hidden_blocks: set[str] = set()
+        self._hidden_in_data: set[str] = set()
+
+    def follow_the_data(self) -> None:
+        """Called between a page's data and its markup. A script that hydrates the page expects the two to
+        agree, so a comment's author and date stay where the data has kept them."""
+        self._hidden_in_data = set(self._hidden_blocks)
 
     def __call__(self, segment: Segment) -> Sequence[str]:
         texts = [unicodedata.normalize("NFC", run.text) for run in segment.runs]
@@ -42,10 +49,23 @@ class Edits:
             len(each) < 2 * len(squeezed) and squeezed in each for each in self._long
         )
         found = [(0, len(squeezed))] if is_part or squeezed in self._passages else []
-        for passage in (each for each in self._long if each in squeezed):
-            found += (each.span() for each in re.finditer(re.escape(passage), squeezed))
+        if found:
+            self._hidden_blocks.add(squeezed)
+        found += _spans_of(self._long, squeezed)
+        found = [narrower for span in found for narrower in self._as_in_the_data(squeezed, *span)]
         places = [each.start() for each in NOT_IGNORED.finditer(text)] if found else []
         return [(places[start], places[end - 1] + 1, HIDDEN) for start, end in found]
+
+    def _as_in_the_data(self, squeezed: str, start: int, end: int) -> list[tuple[int, int]]:
+        spans = _spans_of(self._hidden_in_data, squeezed[start:end])
+        wide = [
+            (start + low, start + high) for low, high in spans if end - start - high + low <= LONGEST_BYLINE
+        ]
+        return wide or [(start, end)]
+
+
+def _spans_of(passages: Iterable[str], text: str) -> list[tuple[int, int]]:
+    return [found.span() for each in passages if each in text for found in re.finditer(re.escape(each), text)]
 
 
 def whole_block(text: str, start: int, end: int) -> str:

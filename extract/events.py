@@ -13,6 +13,7 @@ DATA_FIELD = re.compile(r"data: ?([^\r\n]*)")
 SENTENCE_WORDS = 5
 CLOSED_STRING = r'"(?:[^"\\]++|\\.)*+"'
 JSON_START = re.compile(rb"""(?:\)\]\}')?\s*+(?:\d++\s*+)?(?:\[[\s\[]*+[\d"{]|\{\s*+")|\w{1,2}:["\[{]""")
+POLLED = re.compile(rb"(?:\d++\x1e)*+\d++(?:/[\w/-]*+,\d*+)?[\[{][\"{]")  # socket.io's, without a WebSocket
 JSON_LINES = re.compile(rb'(?:\{.*\}\r?\n\s*+\{|\w{1,2}:["\[{].*\n\w{1,2}:["\[{])')
 
 
@@ -25,7 +26,7 @@ def framing_of(media_type: str, start: bytes) -> Framing:
     """Events are cut finely, and joined again as they were, so a guess that is wrong spoils nothing."""
     if "event-stream" in media_type.lower():
         return Framing(re.compile(rb"[^\r\n]*+[\r\n]++"), _server_sent)
-    if "json" in media_type.lower() or JSON_START.match(start):
+    if "json" in media_type.lower() or JSON_START.match(start) or POLLED.match(start):
         keeps_size = bool(json.LENGTH_FIRST.match(start.decode("latin-1")))
         event = rb'(?:[^"}\]\n]++|%b)*+[}\]\n]++' % CLOSED_STRING.encode()
         return Framing(

@@ -35,6 +35,7 @@ def cleaned(source: str, edits: Edits, notice: Notice) -> str:
     edits.count = 0
     if not is_in_a_field:  # or the script would put the change into the field, and the pupil would save it
         source = rewrite(source, _data, edits, notice)
+        edits.follow_the_data()
     return rewrite(source, markup_segments.segments, edits, Notice(notice.text) if edits.count else notice)
 
 

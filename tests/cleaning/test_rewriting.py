@@ -62,6 +62,15 @@ def test_the_data_that_would_put_it_back_is_cleaned_alike():
     assert cleaned(app(BAD, BAD)) == app("[&#233;]", "[é]")
 
 
+def test_markup_keeps_the_author_where_the_data_does():
+    def app(text, in_json):
+        state = json.dumps({"post": in_json})
+        return f"<p><b>Ana</b>: <!-- -->{text}</p><script>window.state = {state}</script>"
+
+    content = Content(Kind.PAGE, "", "text/html; charset=utf-8", app(BAD, BAD).encode())
+    assert clean(content, Edits([f"Ana: {BAD}"], []), NOTICE).decode() == app("[&#233;]", "[é]")
+
+
 def test_inline_data_is_read_once():
     data = json.dumps({"shown": BAD, "more": "a comment that only the script has"})
     page = read_page(Content(Kind.PAGE, "", "text/html", f"<p>{BAD}<script>var a = {data}</script>".encode()))

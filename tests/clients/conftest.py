@@ -3,10 +3,23 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from support.browser import chromium
 from support.gateway import Pupil, eventually
 from support.origin import Origin
 from support.staff import administrator
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser(gateway, tmp_path_factory):
+    with (
+        sync_playwright() as playwright,
+        chromium(playwright, gateway, tmp_path_factory.mktemp("home")) as running,
+    ):
+        yield running
 
 
 @pytest.fixture
@@ -50,9 +63,9 @@ def lesson(gateway):
     def allow(waiting_page):
         admin.do("/requests", references=waiting_page.rpartition("/")[2], answer="allowed", where="page")
 
-    def end(allowed_url):
+    def end(allowed_url, is_filtered=lambda reply: reply.status == 403):
         admin.do(f"/groups/remove?group={groups.pop()}")
-        eventually(lambda: browser.status(allowed_url) == 403)
+        eventually(lambda: is_filtered(browser.get(allowed_url)))
 
     yield SimpleNamespace(admin=admin, allow=allow, end=end)
     for group in groups:

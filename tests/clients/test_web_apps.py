@@ -4,13 +4,10 @@ import ssl
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from websockets.sync.server import serve
 
-from support.browser import chromium
 from support.pages import BAD, OK, OK_TEXT, page
-
-expect.set_options(timeout=30_000)
 
 BOARD = """<!doctype html><title>The class's board</title>
 <form><input aria-label="Note"><button disabled>Send</button></form><ul></ul>
@@ -28,15 +25,6 @@ oninstall = event => event.waitUntil(caches.open("app").then(cache => cache.add(
 onactivate = event => event.waitUntil(clients.claim());
 onfetch = event => event.respondWith(caches.match(event.request).then(kept => kept || fetch(event.request)));
 """
-
-
-@pytest.fixture(scope="module")
-def browser(gateway, tmp_path_factory):
-    with (
-        sync_playwright() as playwright,
-        chromium(playwright, gateway, tmp_path_factory.mktemp("home")) as running,
-    ):
-        yield running
 
 
 @pytest.fixture
