@@ -38,7 +38,7 @@ class WebSocket(websocket.WebsocketLayer):
         flow.metadata["poesia.websocket"] = self
         self._unread: list[str | Event] = []
         self._unread_size = 0
-        self._unfinished = {side: io.StringIO(newline="") for side in (context.client, context.server)}
+        self._unfinished = {side.id: io.StringIO(newline="") for side in (context.client, context.server)}
         self._arrived = asyncio.Event()
         self._close: CloseConnection | None = None
         handler = handler_of(context.client)
@@ -106,12 +106,12 @@ class WebSocket(websocket.WebsocketLayer):
         """None for a part of a text message that is not its last."""
         if not isinstance(received, TextMessage):
             return received
-        text = self._unfinished[source.conn]
+        text = self._unfinished[source.conn.id]
         text.write(received.data)
         if text.tell() > MAX_DOCUMENT:
             yield from self._end(CloseConnection(CloseReason.POLICY_VIOLATION))
         elif received.message_finished:
-            self._unfinished[source.conn] = io.StringIO(newline="")
+            self._unfinished[source.conn.id] = io.StringIO(newline="")
             return TextMessage(text.getvalue())
         return None
 
