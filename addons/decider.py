@@ -20,7 +20,6 @@ from poesia.engine.gate import Gate
 from poesia.engine.inspection import Inspection
 from poesia.engine.outcomes import FetchWhole, Refused
 from poesia.engine.ranges import range_of
-from poesia.webadmin.apps import LARGEST_FORM
 from poesia.webadmin.responder import Responder
 
 log = logging.getLogger(__name__)
@@ -61,9 +60,8 @@ class Decider:
             notes.own_response = flow.response
             return
         assert notes.visit, "the guard did not see this request"
-        if self.responder.app_for(notes.visit.url):
-            notes.upload_kept = LARGEST_FORM + 1
-            tell(flow, "unavailable")  # until `request` has the body
+        if app := self.responder.app_for(notes.visit.url):
+            answer(flow, await self.responder.serve(app, notes.visit, upload_of(flow).read))
             return
         notes.admission = await self._gate.admit(notes.visit, notes.filters)
         with Inspection(self._gate, notes.admission) as inspection:
@@ -75,12 +73,6 @@ class Decider:
             flow.request.path = "/" + url.split("/", 3)[3]
         change(flow.request.headers, header_changes)
         flow.request.stream = True
-
-    @fails_closed
-    async def request(self, flow: http.HTTPFlow) -> None:
-        notes = notes_on(flow)
-        if notes.upload_kept and notes.visit and (app := self.responder.app_for(notes.visit.url)):
-            answer(flow, await self.responder.serve(app, notes.visit, flow.request.raw_content or b""))
 
     @fails_closed
     async def responseheaders(self, flow: http.HTTPFlow) -> None:

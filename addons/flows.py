@@ -20,7 +20,6 @@ class Notes:
     filters: list[str] = field(default_factory=list)
     admission: Admission | None = None
     own_response: http.Response | None = None
-    upload_kept: int = 0  # bytes of a request's body that are wanted though it has been answered
     asked_range: str = ""  # of a document that is being fetched whole instead
     asks_again: bool = False
 

@@ -36,6 +36,7 @@ def canonical_host(text: str) -> str:
     return host
 
 
+@lru_cache(maxsize=64)  # a request asks for its own a dozen times
 def host_of(url: str) -> str:
     """Empty if the address has no usable host."""
     try:

@@ -1,6 +1,7 @@
 """Which kind of content a body is, from its declared type and its first bytes together."""
 
 import re
+from functools import lru_cache
 
 from poesia.core.content import Kind
 
@@ -41,12 +42,14 @@ UNSHOWN_PICTURES = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def declared_kind(content_type: str) -> Kind | None:
     """Of repeated headers, the one that asks for the closest reading counts."""
     kinds = {_kind_of_type(name) for name in _types(content_type)}
     return next((kind for kind in Kind if kind in kinds), None)
 
 
+@lru_cache(maxsize=256)
 def is_vague(content_type: str) -> bool:
     return all(name in VAGUE for name in _types(content_type))
 

@@ -20,12 +20,13 @@ from poesia.core.networks import own_addresses
 from poesia.core.settings import Settings
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
+from poesia.engine.held_body import Read
 from poesia.engine.outcomes import Refused, RefusedInput
 from poesia.extract.segments import Notice
 from poesia.store.blocks import log_block
 from poesia.store.database import StoreUnavailable
 from poesia.store.requests import Request, latest_request
-from poesia.webadmin.apps import admin_app, pupil_app
+from poesia.webadmin.apps import LARGEST_FORM, admin_app, pupil_app
 from poesia.webadmin.own_address import OWN_HOST
 from poesia.webadmin.pupil.api_errors import api_error
 from poesia.webadmin.pupil.ask import tickets
@@ -68,9 +69,11 @@ class Responder:
             return self._admin_app
         return self._pupil_app if host == OWN_HOST or port == settings.listen.port else None
 
-    async def serve(self, app: Flask, visit: Visit, body: bytes) -> Response:
+    async def serve(self, app: Flask, visit: Visit, read: Read) -> Response:
         """In this process, rather than by connecting to the admin's port: so the app knows who is asking."""
-        parts = urlsplit(visit.url)
+        parts, body = urlsplit(visit.url), b""
+        while len(body) <= LARGEST_FORM and (piece := await read()):
+            body += piece
         headers = [
             (name, value) for name, value in visit.headers.items() if name.lower() != "transfer-encoding"
         ]

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from dataclasses import dataclass
 from typing import Any, Protocol
-from weakref import WeakSet
 
 from mitmproxy import connection, ctx
 from mitmproxy.proxy import events, layer, mode_servers
@@ -29,7 +28,7 @@ class Buffering(Protocol):
 class Handler(mode_servers.ProxyConnectionHandler):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)  # type: ignore[no-untyped-call]
-        self.buffering: WeakSet[Buffering] = WeakSet()
+        self.buffering: Buffering | None = None  # the latest request, since HTTP/1 has one at a time
 
     async def handle_connection(self, connection: connection.Connection) -> None:
         """A client that has gone already would end this task before its caller has noted it."""
@@ -43,7 +42,7 @@ class Handler(mode_servers.ProxyConnectionHandler):
         client = self.transports.get(self.client)
         from_client = client is not None and client.handler is asyncio.current_task()
         turn = 0.0
-        while any(each.backlog(from_client) > LARGEST_BACKLOG for each in self.buffering):
+        while self.buffering and self.buffering.backlog(from_client) > LARGEST_BACKLOG:
             await asyncio.sleep(turn)
             turn = min(BACKLOG_POLL_SECONDS, turn * 2 + 0.0001)
 

@@ -1,6 +1,8 @@
 """Calls the addons' hooks as mitmproxy does, without its search of every addon at every event, which
 costs a quarter of a small request."""
 
+import contextlib
+import inspect
 import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -25,13 +27,25 @@ class Dispatcher(AddonManager):
         super().add(*addons)  # type: ignore[no-untyped-call]
         self._handlers.clear()
 
+    def handle_now(self, event: hooks.Hook) -> bool:
+        """Calls its handlers if none has to wait, which saves a task and a trip through the layers."""
+        handlers = self._handlers_of(event.name)
+        if any(map(inspect.iscoroutinefunction, handlers)):
+            return False
+        with contextlib.suppress(StopIteration):
+            self.handle_lifecycle(event).send(None)
+        return True
+
     async def handle_lifecycle(self, event: hooks.Hook) -> None:
-        if (name := event.name) not in self._handlers:
-            self._handlers[name] = [getattr(addon, name) for addon in self.chain if hasattr(addon, name)]
         (subject,) = event.args()
-        for handler in self._handlers[name]:
+        for handler in self._handlers_of(event.name):
             try:
                 if waiting := handler(subject):
                     await waiting
             except Exception:
                 log.exception("An addon failed")
+
+    def _handlers_of(self, name: str) -> list[Callable[[Any], Awaitable[None] | None]]:
+        if name not in self._handlers:
+            self._handlers[name] = [getattr(addon, name) for addon in self.chain if hasattr(addon, name)]
+        return self._handlers[name]

@@ -2,6 +2,9 @@
 
 import re
 import time
+from dataclasses import dataclass
+from itertools import chain
+from typing import cast
 
 import h11
 from h11._receivebuffer import ReceiveBuffer
@@ -18,6 +21,13 @@ from poesia.webadmin.pupil.refusals import notice
 LARGEST_HEAD = 256 * 1024
 ACCEPT_LANGUAGE = re.compile(rb"\naccept-language:([^\r\n]*)", re.IGNORECASE)
 STALE = "the site closed a connection that was being used again"
+
+
+@dataclass
+class HeadAndStart(http_layer.ResponseHeaders):
+    """A reply's head with the start of its body, to be sent in one packet."""
+
+    start: bytes = b""
 
 
 class ErrorPage(bytes):
@@ -62,6 +72,15 @@ class Server(HeadLimit, _http1.Http1Server):
             if isinstance(command, commands.SendData) and isinstance(command.data, ErrorPage):
                 command.data = self._notice(command.data.decode(), getattr(event, "data", b""))
             yield command
+
+    def send(self, event: http_layer.HttpEvent) -> layer.CommandGenerator[None]:
+        if isinstance(event, HeadAndStart) and event.start:
+            both = chain(
+                super().send(event), super().send(http_layer.ResponseData(event.stream_id, event.start))
+            )
+            yield commands.SendData(self.conn, b"".join(cast(commands.SendData, each).data for each in both))
+        else:
+            yield from super().send(event)
 
     def _notice(self, topic: str, received: bytes) -> bytes:
         asked = ACCEPT_LANGUAGE.search(b"\n" + bytes(self.request.headers) if self.request else received)

@@ -8,7 +8,9 @@ from mitmproxy.proxy import layer
 from mitmproxy.proxy.layers import http as http_layer
 
 from poesia.addons.internals.connection import Handler
+from poesia.addons.internals.http1 import HeadAndStart
 
+LARGEST_LAST = 2**16
 SILENCE_SECONDS = 600  # mitmproxy's own limit, which does not run during a hook
 
 
@@ -22,6 +24,7 @@ class Relay:
         self.is_abandoned = False  # the device has gone
         self.has_begun = False  # the head has been sent on
         self.is_sent = False
+        self.last = b""  # the end of the body, which is sent when the hook returns
 
     def receive(self, data: bytes) -> None:
         self.unread += data
@@ -51,27 +54,28 @@ class Relay:
     async def send(self, pieces: AsyncIterable[bytes], patience: float = SILENCE_SECONDS) -> None:
         """The flow's response, with this body. A device that takes nothing for `patience` is cut off."""
         async for piece in pieces:
+            piece, self.last = self.last + piece, b""
+            if self.has_ended and not self.is_cut_short and len(piece) <= LARGEST_LAST:
+                self.last = piece  # most replies are small, and this saves them a trip through the layers
+                continue
             stall = asyncio.get_running_loop().call_later(patience, self._handler.hang_up)
             try:
-                await self._handler.perform(self._stream, self._write(piece))
+                await self._handler.perform(self._stream, self.write(piece))
             finally:
                 stall.cancel()
         self.is_sent = True
 
-    def begin(self) -> layer.CommandGenerator[None]:
+    def write(self, piece: bytes) -> layer.CommandGenerator[None]:
+        """With the head, if that has not gone yet."""
         stream = self._stream
         if not self.has_begun:
             self.has_begun = True
             assert stream.flow.response
             _frame(stream.flow.request, stream.flow.response)
-            head = http_layer.ResponseHeaders(stream.stream_id, stream.flow.response)
+            head = HeadAndStart(stream.stream_id, stream.flow.response, start=piece)
             yield http_layer.SendHttp(head, stream.context.client)
-
-    def _write(self, piece: bytes) -> layer.CommandGenerator[None]:
-        yield from self.begin()
-        if piece:
-            data = http_layer.ResponseData(self._stream.stream_id, piece)
-            yield http_layer.SendHttp(data, self._stream.context.client)
+        elif piece:
+            yield http_layer.SendHttp(http_layer.ResponseData(stream.stream_id, piece), stream.context.client)
 
 
 def _frame(request: http.Request, response: http.Response) -> None:

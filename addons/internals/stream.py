@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mitmproxy import http
+from mitmproxy import ctx, http
 from mitmproxy.flow import Error
 from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.context import Context
@@ -12,10 +12,12 @@ from mitmproxy.proxy.layers.http import ErrorCode, ResponseProtocolError, SendHt
 
 from poesia.addons.flows import notes_on
 from poesia.addons.internals.connection import Perform, handler_of
+from poesia.addons.internals.dispatch import Dispatcher
 from poesia.addons.internals.http1 import STALE
 from poesia.addons.internals.relay import Relay
 from poesia.addons.internals.upload import Upload
 
+MESSAGE_ENDS = (http_layer.HttpRequestHook, http_layer.HttpResponseHook)
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
@@ -43,7 +45,7 @@ class Stream(http_layer.HttpStream):
         self._upload: Upload | None = None
         self._handler = handler_of(context.client)
         if self._handler:
-            self._handler.buffering.add(self)
+            self._handler.buffering = self
 
     def backlog(self, from_client: bool) -> int:
         kind = http_layer.RequestData if from_client else http_layer.ResponseData
@@ -62,10 +64,20 @@ class Stream(http_layer.HttpStream):
             self._upload = None
         elif self._upload:
             self._upload.notice(event)
+        addons, handled = ctx.master.addons, None
         for command in super().handle_event(event):
             if isinstance(command, http_layer.HttpRequestHeadersHook):
                 self._upload = self.flow.metadata["poesia.upload"] = Upload(self, self._handler)
+            elif (
+                isinstance(command, MESSAGE_ENDS)
+                and isinstance(addons, Dispatcher)
+                and addons.handle_now(command)
+            ):
+                handled = command
+                continue
             yield command
+        if handled:
+            yield from self.handle_event(events.HookCompleted(handled))
 
     def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
         relay = self._relay
@@ -87,8 +99,7 @@ class Stream(http_layer.HttpStream):
 
     def state_consume_request_body(self, event: events.Event) -> layer.CommandGenerator[None]:
         """A refused upload is read to its end, so that the client hears the refusal, but is not kept."""
-        is_kept = len(self.request_body_buf) < notes_on(self.flow).upload_kept
-        if is_kept or not (isinstance(event, http_layer.RequestData) and self.flow.response):
+        if not (isinstance(event, http_layer.RequestData) and self.flow.response):
             yield from super().state_consume_request_body(event)
 
     def start_request_stream(self) -> layer.CommandGenerator[None]:
@@ -145,7 +156,8 @@ class Stream(http_layer.HttpStream):
             cancel = http_layer.RequestProtocolError(self.stream_id, "", ErrorCode.CANCEL)
             yield SendHttp(cancel, self.context.server)
         if relay.is_sent and has_come_whole:
-            yield from relay.begin()
+            yield from relay.write(relay.last)
+            relay.last = b""
             yield from self.send_response(already_streamed=True)
         elif not relay.has_begun and self.flow.response is notes.own_response:
             yield from self.send_response()

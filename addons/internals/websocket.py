@@ -44,7 +44,7 @@ class WebSocket(websocket.WebsocketLayer):
         handler = handler_of(context.client)
         assert handler
         self._handler = handler
-        handler.buffering.add(self)
+        handler.buffering = self
 
     @property
     def unfinished_size(self) -> int:

@@ -14,7 +14,6 @@ from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.engine.inspection import Inspection
 from poesia.engine.outcomes import Refused
-from poesia.webadmin.apps import LARGEST_FORM
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.responder import Responder
 
@@ -42,10 +41,7 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder
     elif method == "CONNECT":
         await exchange.pass_on(exchange.message)
     else:
-        form = b""
-        while len(form) <= LARGEST_FORM and (piece := await exchange.read()):
-            form += piece
-        await exchange.replace(await responder.serve(app, visit, form))
+        await exchange.replace(await responder.serve(app, visit, exchange.read))
 
 
 def _whole_document(admission: Admission) -> HeaderChanges:
