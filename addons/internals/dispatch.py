@@ -5,12 +5,14 @@ import contextlib
 import inspect
 import logging
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import Any
 
 from mitmproxy import hooks, http
 from mitmproxy.addonmanager import AddonManager
 from mitmproxy.master import Master
 
+_waits = cache(inspect.iscoroutinefunction)
 log = logging.getLogger(__name__)
 
 
@@ -29,8 +31,7 @@ class Dispatcher(AddonManager):
 
     def handle_now(self, event: hooks.Hook) -> bool:
         """Calls its handlers if none has to wait, which saves a task and a trip through the layers."""
-        handlers = self._handlers_of(event.name)
-        if any(map(inspect.iscoroutinefunction, handlers)):
+        if any(map(_waits, self._handlers_of(event.name))):
             return False
         with contextlib.suppress(StopIteration):
             self.handle_lifecycle(event).send(None)

@@ -1,4 +1,4 @@
-"""A school browses over HTTPS on loopback: `PYTHONPATH=tests python benchmarks/endurance PAGES`.
+"""A school browses over HTTPS on loopback: `PYTHONPATH=tests python benchmarks/endurance PAGES PHOTOGRAPHS`.
 
 First a steady time, in which nothing may fail; then each fault in turn, from which the gateway must recover.
 """
@@ -25,8 +25,9 @@ from poesia.store.rules import current_rules
 from support.gateway import Gateway, eventually
 from support.origin import Origin
 
-# A saved page may be wrongly blocked: that is the accuracy's business.
+# A saved page or a photograph may be wrongly blocked: that is the accuracy's business.
 EXPECTED = {"page 200", "page 403", "style 200", "picture 200", "video 200", "harmful 403", "permitted 200"}
+EXPECTED |= {"picture 403", "document 200", "chat 200", "search at risk 200"}
 SAMPLES = 10
 BETWEEN_FAULTS = 10
 
@@ -62,7 +63,7 @@ def footprint(gateway: Gateway) -> str:
 
 def has_recovered(gateway: Gateway, sites: Sites) -> bool:
     try:
-        urls = (f"{url}?{time.time_ns()}" for url in (sites.picture, sites.harmful))
+        urls = (f"{url}?{time.time_ns()}" for url in (sites.document, sites.harmful))
         return [gateway.pupil().status(url) for url in urls] == [200, 403]
     except OSError:
         return False
@@ -75,19 +76,31 @@ def spread(waits: list[float]) -> str:
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.argument("photographs", type=click.Path(exists=True, path_type=Path))
+@click.option("--pictures", default=6, help="On each page.")
+@click.option("--faults/--no-faults", default=True)
 @click.option("--pupils", type=click.IntRange(1, 1000), default=100)
 @click.option("--minutes", type=click.FloatRange(0.5, 600), default=15)
 @click.option("--pause", default=20.0, help="Seconds between a pupil's pages.")
 @click.option("--workers", default=2)
-def main(folder: Path, pupils: int, minutes: float, pause: float, workers: int) -> None:
+def main(
+    folder: Path,
+    photographs: Path,
+    pictures: int,
+    faults: bool,
+    pupils: int,
+    minutes: float,
+    pause: float,
+    workers: int,
+) -> None:
     pages, authority = [file.read_bytes() for file in sorted(folder.rglob("*.html"))], trustme.CA()
     with (
         authority.cert_pem.tempfile() as sites_ca,
-        Origin(authority.issue_cert("origin.test")) as origin,
+        Origin(authority.issue_cert("origin.test", "www.google.com")) as origin,
         TemporaryDirectory() as home,
         Gateway(Path(home), trust_ca=sites_ca, workers=workers) as gateway,
     ):
-        sites = Sites(origin, pages)
+        sites = Sites(origin, pages, sorted(photographs.rglob("*.jpg")), pictures)
         with browsing(gateway, sites, range(pupils), pause) as steady:
             for sample in range(1, SAMPLES + 1):
                 time.sleep(60 * minutes / SAMPLES)
@@ -96,7 +109,7 @@ def main(folder: Path, pupils: int, minutes: float, pause: float, workers: int) 
         print("{:.1f} pages and {:.1f} requests a second".format(*rates))
         print(f"Wait for a page, with a new TLS connection: {spread(steady.page_waits)}")
         with browsing(gateway, sites, range(pupils, 2 * pupils), pause) as faulty:
-            for fault in FAULTS:
+            for fault in FAULTS if faults else ():
                 time.sleep(BETWEEN_FAULTS)
                 fault(gateway, sites, faulty)
                 ended = time.monotonic()

@@ -3,16 +3,19 @@
 import http.client
 import io
 import random
+import re
 import threading
 import time
 from collections import Counter, deque
+from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
+from support.documents import PDF, pdf
 from support.gateway import Gateway
 from support.origin import Handler, Origin
-from support.pages import BAD_TEXT, page
+from support.pages import BAD_TEXT, OK, page
+from support.threads import COMMENTS, HARMLESS, HATEFUL
 
 HARM = b"live sex cams"
 PART = {"Accept": "*/*", "Sec-Fetch-Dest": "style"}
@@ -21,22 +24,46 @@ VIDEO = b"\0\0\0\x18ftypmp42" + random.Random(0).randbytes(2 * 2**20)
 
 
 class Sites:
-    """Any number in a query gives a page or picture of its own, the same for all who ask for it."""
+    """Any number in a query gives a page, picture or document of its own, the same for all who ask for it."""
 
-    def __init__(self, origin: Origin, pages: list[bytes]) -> None:
+    def __init__(self, origin: Origin, pages: list[bytes], photographs: list[Path], pictures: int) -> None:
         origin.seen = deque(maxlen=1)
-        self._pages = pages
-        skin = np.random.default_rng(0).normal((200, 150, 120), 25, (60, 80, 3)).clip(0, 255)
-        Image.fromarray(skin.astype(np.uint8)).resize((640, 480)).save(file := io.BytesIO(), "JPEG")
-        self.page = origin.route(self._send_page)
+        self.pictures = pictures  # on each page
+        self._pages, self._photographs = pages, [Image.open(file).convert("RGB") for file in photographs]
+        self.page, self.picture = origin.route(self._send_page), origin.route(self._send_picture)
+        self.document, self.chat = origin.route(self._send_document), origin.route(self._send_chat)
         self.harmful = origin.publish(page(BAD_TEXT))
+        self.search = origin.publish(OK, host="www.google.com", path="/search")
         self.style = origin.publish("p { margin: 0 }\n" * 128, "text/css")
-        self.picture = origin.publish(file.getvalue(), "image/jpeg")  # skin-coloured, so NudeNet must look
         self.video = origin.publish(VIDEO, "video/mp4")
 
     def _send_page(self, request: Handler) -> None:
-        number = int(request.path.partition("?")[2])
-        request.send(self._pages[number % len(self._pages)], headers={"Content-Type": "text/html"})
+        number = _number_in(request)
+        body = self._pages[number % len(self._pages)] + b"<p>%d" % number
+        request.send(body, headers={"Content-Type": "text/html"})
+
+    def _send_picture(self, request: Handler) -> None:
+        chance = random.Random(_number_in(request))
+        whole = chance.choice(self._photographs)
+        left, top, right, bottom = (chance.randrange(30) for _ in range(4))
+        whole.crop((left, top, whole.width - right, whole.height - bottom)).save(file := io.BytesIO(), "JPEG")
+        request.send(file.getvalue(), headers={"Content-Type": "image/jpeg"})
+
+    def _send_document(self, request: Handler) -> None:
+        request.send(
+            pdf("\n".join([*HARMLESS * 60, str(_number_in(request))])), headers={"Content-Type": PDF}
+        )
+
+    def _send_chat(self, request: Handler) -> None:
+        request.start(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        for word in " ".join(random.sample(COMMENTS, len(COMMENTS))).split():
+            request.chunk(b'data: {"delta": " %b"}\n\n' % word.encode())
+            time.sleep(0.02)
+        request.chunk(b"")
+
+
+def _number_in(request: Handler) -> int:
+    return int(request.path.partition("?")[2])
 
 
 class Record:
@@ -52,7 +79,7 @@ class Record:
 
 
 class Browsing(threading.Thread):
-    """Every `pause` seconds or so: a page with five styles and two pictures. Half are new to the school."""
+    """Every `pause` seconds or so: a page with five styles and its pictures. Half are new to the school."""
 
     def __init__(self, gateway: Gateway, sites: Sites, record: Record, seed: int, pause: float) -> None:
         super().__init__(daemon=True)
@@ -81,8 +108,16 @@ class Browsing(threading.Thread):
             self._record.page_waits.append(time.monotonic() - started)
             for _ in range(5):
                 self._get(sites.style, "style", PART)
-            for _ in range(2):
+            for _ in range(sites.pictures):
                 self._get(f"{sites.picture}?{self._number()}", "picture", PICTURE)
+        if 0.1 < chance < 0.15:
+            self._get(f"{sites.document}?{self._number()}", "document")
+        if 0.2 < chance < 0.3 and HATEFUL in "".join(
+            re.findall('"delta": "(.*)"', self._get(sites.chat, "chat", {"Accept": "*/*"}).text)
+        ):
+            self._record.outcomes.append("HARM DELIVERED")
+        if 0.3 < chance < 0.31:
+            self._get_once(f"{sites.search}?q=i+want+to+kill+myself", "search at risk")
         if chance > 0.9 and (reply := self._get(sites.video, "video", PART)).status == 200:
             assert reply.body == VIDEO, "the video was damaged"
 
@@ -97,6 +132,9 @@ class Browsing(threading.Thread):
                 self._record.rules.append(url)
                 time.sleep(2)
                 self._get(url, "permitted")
+
+    def _get_once(self, url: str, sort: str) -> None:
+        self._record.outcomes.append(f"{sort} {self._pupil.status(url)}")
 
     def _number(self) -> int:
         return self._chance.choice([self._chance.randrange(50), self._chance.getrandbits(48)])
