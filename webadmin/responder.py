@@ -30,7 +30,7 @@ from poesia.webadmin.apps import LARGEST_FORM, admin_app, pupil_app
 from poesia.webadmin.own_address import OWN_HOST
 from poesia.webadmin.pupil.api_errors import api_error
 from poesia.webadmin.pupil.ask import tickets
-from poesia.webadmin.pupil.hidden import hidden_notice
+from poesia.webadmin.pupil.hidden import hidden_notice, remember_address
 from poesia.webadmin.pupil.refusals import OWN_PATH, block_page, notice, placeholder
 from poesia.webadmin.services import CLIENT_KEY, Services
 
@@ -140,7 +140,10 @@ class Responder:
         with self._services.database.write() as connection:
             person = who if isinstance(who, int) else None
             reference = log_block(connection, visit.client.name, group, visit.url, verdict, person)
-            return reference, latest_request(connection, who, group, visit.url)
+            earlier = latest_request(connection, who, group, visit.url)
+        if reference:
+            remember_address(self._services, reference, visit.url)
+        return reference, earlier
 
     def _is_repeated_part(self, visit: Visit, verdict: Verdict) -> bool:
         """An app that retries, or searches at each keystroke, is logged once a minute."""
@@ -149,7 +152,8 @@ class Responder:
     def _is_repeated(self, visit: Visit, verdict: Verdict) -> bool:
         if (minute := int(time.monotonic() / 60)) != self._minute:
             self._minute, self._logged_parts = minute, set()
-        key = (visit.client.name, without_query(visit.url), verdict.ground, verdict.category)
+        address = without_query(visit.url) if visit.is_page_part else visit.url
+        key = (visit.client.name, address, verdict.ground, verdict.category)
         is_repeated = key in self._logged_parts
         self._logged_parts.add(key)
         return is_repeated
