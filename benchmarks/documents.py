@@ -36,14 +36,16 @@ FORMATS = {"HTML": (as_html, "text/html; charset=utf-8"), "PDF": (pdf, PDF), "Wo
 
 def share_lost(pupil: Pupil, origin: Origin, text: str, name: str) -> float:
     write, media_type = FORMATS[name]
-    reply = pupil.get(origin.publish(write(text), media_type, path="/file"))
+    reply = pupil.get(origin.publish(write(text), media_type, path=f"/file/{pupil.address}"))
     assert reply.status in (200, 403), reply.status
     if not reply.headers["POESIA-Cleaned"]:
         return reply.status == 403
+    return share_missing(text, html.unescape(re.sub("<[^>]*>", " ", reply.text)))
+
+
+def share_missing(text: str, arrived: str) -> float:
     words = Counter(text.split())
-    return (
-        words - Counter(html.unescape(re.sub("<[^>]*>", " ", reply.text)).split())
-    ).total() / words.total()
+    return (words - Counter(arrived.split())).total() / words.total()
 
 
 def textbook(rows: list[dict[str, str]]) -> str:
@@ -57,9 +59,22 @@ def textbook(rows: list[dict[str, str]]) -> str:
     return "\n".join(paragraphs)
 
 
-def main(file: str, every: str = "1") -> None:
+def rows_of(file: str) -> list[dict[str, str]]:
     with gzip.open(file, "rt") as lines:
-        rows = list(map(json.loads, lines))
+        return list(map(json.loads, lines))
+
+
+def report(lost: dict[tuple[str, str], list[float]]) -> None:
+    """From the share that each page lost, by what was expected of it and how it was sent."""
+    for (expect, name), shares in sorted(lost.items()):
+        stopped, arrived = sum(share >= 0.5 for share in shares), 1 - sum(shares) / len(shares)
+        print(
+            f"to {expect:5} {name:9}: {stopped} of {len(shares)} stopped, {arrived:.1%} of the text arrives"
+        )
+
+
+def main(file: str, every: str = "1") -> None:
+    rows = rows_of(file)
     with tempfile.TemporaryDirectory() as folder, Gateway(Path(folder)) as gateway, Origin() as origin:
         pupil, book = gateway.pupil(), textbook(rows)
         for name in ("PDF", "Word"):
@@ -71,11 +86,7 @@ def main(file: str, every: str = "1") -> None:
         for row in rows[:: int(every)]:
             for name in FORMATS:
                 lost[row["expect"], name].append(share_lost(pupil, origin, row["text"], name))
-    for (expect, name), shares in sorted(lost.items()):
-        stopped, arrived = sum(share >= 0.5 for share in shares), 1 - sum(shares) / len(shares)
-        print(
-            f"to {expect:5} {name:4}: {stopped} of {len(shares)} stopped, {arrived:.1%} of the text arrives"
-        )
+    report(lost)
 
 
 if __name__ == "__main__":
