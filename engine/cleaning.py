@@ -12,7 +12,7 @@ from poesia.core.messages import Reply, Visit
 from poesia.core.report import Span
 from poesia.core.rule import Action
 from poesia.core.verdict import Ground, Quote, Verdict
-from poesia.decision.cleaning import can_be_cleaned, is_what_it_is_for, suspects
+from poesia.decision.cleaning import MANY_OATHS, can_be_cleaned, is_what_it_is_for, suspects
 from poesia.decision.segments import SEGMENTS, harmful_spans, masked_spans
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
@@ -102,26 +102,22 @@ class Cleaner:
         """What to take out of a stream's sentences or messages. Those before `first_new` have gone."""
         text, admission = "\n".join(lines), self._admission
         content = Content(Kind.TEXT, "", "text/plain; charset=utf-8", f"\n{text}".encode(errors="replace"))
-        verdict = await self._gate.judge(admission, content, by_segment=self._may_change())
+        verdict = await self._gate.judge(admission, content, by_segment=bool(self._notices))
+        spans, masked = self._spans(verdict)
+        only_blocks = not (self._may_change() and admission.group.cleans)
+        if only_blocks and verdict.category == PROFANITY and 0 < len(masked) < MANY_OATHS:
+            verdict = admission.verdict  # one oath is much of a sentence, but would not block a page
         if not verdict.judged or not self._may_change():
             return Findings(verdict, set(), [])
         ends = list(accumulate(len(line) + 1 for line in lines))
-        spans, masked = self._spans(verdict)
         found = {bisect(ends, span.start): span for span in spans}
         hidden = set(found)
         if not verdict.allowed and (verdict.category != PROFANITY or not masked):
-            report = verdict.reports.get(SEGMENTS) if can_be_cleaned(verdict) else None
-            suspect = (
-                [bisect(ends, start) for start, _ in suspects(report, admission.policy)] if report else []
-            )
-            if not report or not suspect:
-                hidden = set(range(len(lines)))
-            elif not hidden or is_what_it_is_for(verdict.category, report, admission.policy):
-                hidden.update(range(suspect[0], suspect[-1] + 1) if have_one_author else suspect)
+            hidden |= self._lines_to_blame(verdict, ends, bool(found), have_one_author)
         hidden = {number for number in hidden if number >= first_new}
         whole = Span(0, 0, verdict.category, verdict.probability or 0)
         quotes = [Quote(lines[number], *found.get(number, whole)[2:]) for number in sorted(hidden)]
-        if not admission.group.cleans:
+        if only_blocks:
             return Findings(_blocked_for(verdict, quotes) if quotes else verdict, set(), [])
         words = [text[span.start : span.end] for span in masked]
         return Findings(await self.note(verdict, quotes, len(quotes) + len(words)), hidden, words)
@@ -141,6 +137,18 @@ class Cleaner:
         if hidden and self._notices:
             await self._notices.log_hidden(self._admission, verdict)
         return verdict
+
+    def _lines_to_blame(
+        self, verdict: Verdict, ends: list[int], some_are_hidden: bool, have_one_author: bool
+    ) -> set[int]:
+        """For lines that would be blocked as a page: the suspect ones, or all if none stands out."""
+        policy, report = self._admission.policy, verdict.reports.get(SEGMENTS)
+        if not report or not can_be_cleaned(verdict) or not (pieces := suspects(report, policy)):
+            return set(range(len(ends)))
+        if some_are_hidden and not is_what_it_is_for(verdict.category, report, policy):
+            return set()
+        numbers = [bisect(ends, start) for start, _ in pieces]
+        return set(range(numbers[0], numbers[-1] + 1) if have_one_author else numbers)
 
     def _spans(self, verdict: Verdict) -> tuple[list[Span], list[Span]]:
         if not (report := verdict.reports.get(SEGMENTS)) or not can_be_cleaned(verdict):

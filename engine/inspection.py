@@ -6,6 +6,7 @@ the body, and gets back a `Delivery` to send on, or `Refused` is raised. An insp
 
 import contextlib
 import secrets
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Self
 
@@ -32,7 +33,9 @@ from poesia.engine.streams import (
     is_polled,
 )
 from poesia.engine.typed import judge_body, rule_for_body
-from poesia.extract.events import JSON_START, POLLED, framing_of, message_segments
+from poesia.extract.events import JSON_START, POLLED, framing_of, jsonp_start, message_segments
+
+RECHECK_SECONDS = 1
 
 
 class Inspection:
@@ -85,7 +88,7 @@ class Inspection:
             lambda size: budget.count(size + unfinished()),
         )
         with self._refusing():
-            async for messages in stream.filter(source):
+            async for messages in self._while_admitted(stream.filter(source)):
                 yield messages
 
     async def verdict_on(self, reply: Reply, read: Read) -> Verdict:
@@ -103,7 +106,8 @@ class Inspection:
             await body.hold(MARKUP_READ, None if admission.needs_reading(Kind.PAGE) else MARKUP_PATIENCE)
             await self._gate.note_parts(admission, reply, bytes(body.held))
         if not admission.needs_reading(Kind.PAGE):
-            return Delivery(changes, _head_first(body.pieces()))
+            pieces = self._while_admitted(body.pieces()) if reply.has_events else body.pieces()
+            return Delivery(changes, _head_first(pieces))
         if reply.boundary:
             return await self._replacing(reply, self._decoded(reply, body.pieces()))
         can_stream = not admission.visit.wants_picture  # an <img> shows a picture whatever type it claims
@@ -156,7 +160,7 @@ class Inspection:
     ) -> Delivery:
         """Judges it a sentence at a time. One whose `start` is known has been held for a while already."""
         if not self._admission.needs_reading(Kind.DATA):
-            return Delivery(self.header_changes(reply), _head_first(pieces))
+            return Delivery(self.header_changes(reply), _head_first(self._while_admitted(pieces)))
         body = self._held(reader(pieces)) if is_decoded else self._decoded(reply, pieces)
         framing, waiting = framing_of(reply.media_type, start), self._held(reader(at_once(b"")))
         stream: StreamFilter[bytes] = StreamFilter(
@@ -165,10 +169,23 @@ class Inspection:
 
         async def filtered() -> AsyncIterator[bytes]:
             with self._refusing():
-                async for events in stream.filter(events_in(body, framing), TO_END * bool(start)):
+                released = stream.filter(events_in(body, framing), TO_END * bool(start))
+                async for events in self._while_admitted(released):
                     yield "".join(map(str, events)).encode(errors="surrogateescape")
 
         return Delivery(self.header_changes(reply) | DECODED | UNSTORED, _head_first(filtered()), False)
+
+    async def _while_admitted[T](self, pieces: AsyncIterator[T]) -> AsyncIterator[T]:
+        """Ends a stream that outlives its permission, or that a new rule denies. Its app connects again."""
+        first, checked = self._admission, time.monotonic()
+        async for piece in pieces:
+            if time.monotonic() > checked + RECHECK_SECONDS:
+                now, checked = self._gate.screen(first.visit, first.filters), time.monotonic()
+                if not now.verdict.allowed:
+                    self._enforce(now.verdict)
+                if (first.permission and not now.permission) or first.in_adult_mode > now.in_adult_mode:
+                    raise ConnectionResetError
+            yield piece
 
     async def _content(self, reply: Reply, kind: Kind, raw: bytes) -> tuple[Content, bool]:
         """Decoded, and whether its compression was sound."""
@@ -247,6 +264,10 @@ class Inspection:
 
 async def _kind_of(reply: Reply, body: HeldBody, visit: Visit) -> Kind | None:
     """Holds no more than it needs to tell, so that a slow download starts at once."""
+    if "script" in reply.media_type and (jsonp := jsonp_start(visit.url)):
+        await body.hold(SNIFF_SIZE)
+        if jsonp.match(decode_start(bytes(body.held), reply.codings, SNIFF_SIZE)):
+            return Kind.DATA
     while not body.is_whole and len(body.held) <= MAX_DOCUMENT and not reply.shows_its_kind(bytes(body.held)):
         await body.hold(len(body.held) * 5 // 4 + 1)
     if not body.held:

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from poesia.core.body import MAX_DOCUMENT, too_large
+from poesia.core.body import MAX_DOCUMENT, decode_start, too_large
 from poesia.core.content import Content, Kind
 from poesia.core.errors import Unreadable
 from poesia.core.media import is_picture
@@ -14,12 +14,12 @@ from poesia.core.verdict import Ground, Verdict
 from poesia.engine.cleaning import Cleaner
 from poesia.engine.held_body import HeldBody
 from poesia.engine.transcript import Transcript
-from poesia.extract.events import JSON_LINES, POLLED, Framing, is_json
+from poesia.extract.events import JSON_LINES, POLLED, Framing, as_document
 from poesia.extract.segments import Locate
+from poesia.filters.unchanged import MARKS
 
 TO_END, TO_END_IN_BULK = 0.2, 2  # seconds; a reply without a length that takes longer is a stream
 BULK = AT_ONCE = 2**16
-LARGEST_EVENT = 2**14  # a larger one is judged as a document, in a worker
 LARGEST_FINISHED = 2**20
 MOST_WAITING = 2**18
 RETRIES, LEAST_WAIT = 6, 0.002
@@ -35,6 +35,8 @@ async def is_a_stream(visit: Visit, reply: Reply, body: HeldBody) -> bool:
     stays_open, kind = await _stays_open(body), reply.kind(bytes(body.held))
     is_an_answer = visit.method == "POST" or not visit.is_page_part
     is_chat = is_an_answer and "text/html" not in visit.headers.get("accept", "") and len(body.held) < BULK
+    if kind is Kind.DATA and MARKS.search(decode_start(bytes(body.held), reply.codings, BULK)):
+        return False  # a notebook or an editor's document that comes slowly
     return kind in (Kind.DATA, Kind.TEXT) and (stays_open or (kind is Kind.TEXT and is_chat))
 
 
@@ -98,6 +100,7 @@ class StreamFilter[Other]:
         count: Callable[[int], None],
     ) -> None:
         self._cleaner, self._enforce, self._count = cleaner, enforce, count
+        self._is_read = locate is not None
         self._transcript: Transcript[Other | bytearray] = Transcript(
             locate or (lambda _: ()), self._find, lambda: cleaner.notice
         )
@@ -127,19 +130,13 @@ class StreamFilter[Other]:
                 return
 
     async def _if_document(self, event: str | Other) -> str | Other | bytearray:
-        """JSON that is large or holds a picture is cleaned whole, and then passes the transcript as bytes."""
-        if (
-            not isinstance(event, str)
-            or not (len(event) > LARGEST_EVENT or "data:image" in event)
-            or not is_json(event)
-        ):
+        """An event that is large or holds a picture is cleaned whole, and passes the transcript as bytes."""
+        if not (isinstance(event, str) and self._is_read and (document := as_document(event))):
             return event
-        content = Content(
-            Kind.DATA, "", "application/json; charset=utf-8", event.encode(errors="surrogateescape")
-        )
+        field, content = document
         verdict, body = await _patiently(lambda: self._cleaner.clean(content))
         self._enforce(verdict)
-        return bytearray(body)
+        return bytearray(field + body)
 
     async def _find(
         self, lines: list[str], first_new: int, have_one_author: bool

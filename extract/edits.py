@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from poesia.extract.segments import HIDDEN, Segment
 
@@ -31,13 +33,13 @@ class Edits:
         self._hidden_in_data = set(self._hidden_blocks)
 
     def __call__(self, segment: Segment) -> Sequence[str]:
-        texts = [unicodedata.normalize("NFC", run.text) for run in segment.runs]
+        texts = [unicodedata.normalize("NFC", text) for text in segment.texts]
         cuts = without_overlaps([*self._hidden(whole := "".join(texts)), *masks(self._words, whole)])
         edited = [
             run.text if new == old or run.start == run.end else new
             for run, old, new in zip(segment.runs, texts, apply(cuts, texts), strict=True)
         ]
-        if edited != [run.text for run in segment.runs]:
+        if edited != segment.texts:
             self.count += len(cuts)
         return edited
 
@@ -98,12 +100,31 @@ def without_overlaps(cuts: Iterable[Cut]) -> list[Cut]:
 
 
 def apply(cuts: Sequence[Cut], texts: Sequence[str]) -> list[str]:
-    """The cuts are in the texts joined. A notice goes into the text where its cut begins."""
-    edited = []
-    for text, (low, high) in zip(texts, pairwise(accumulate(map(len, texts), initial=0)), strict=True):
-        for start, end, new in reversed(cuts):
-            if (first := max(start, low)) < (last := min(end, high)):
-                stand_in = "*" * (last - first) if "*" in new else new * (start >= low)
-                text = text[: first - low] + stand_in + text[last - low :]
-        edited.append(text)
+    """The cuts are in order, and in the texts joined. A notice goes into the text where its cut begins."""
+    if not cuts:
+        return list(texts)
+    edited, whole, bounds = [], "".join(texts), bounds_of(texts)
+    for (low, high), touching in zip(bounds, cuts_touching(cuts, bounds), strict=True):
+        pieces, done = [], low
+        for start, end, new in touching:
+            first, last = max(start, low), min(end, high)
+            pieces += [whole[done:first], "*" * (last - first) if "*" in new else new * (start >= low)]
+            done = last
+        edited.append("".join([*pieces, whole[done:high]]))
     return edited
+
+
+def bounds_of(texts: Sequence[str]) -> list[tuple[int, int]]:
+    """Where each stands when they are joined."""
+    return list(pairwise(accumulate(map(len, texts), initial=0)))
+
+
+def cuts_touching(cuts: Iterable[Cut], bounds: Sequence[tuple[int, int]]) -> list[list[Cut]]:
+    """For each of the bounds, which follow one another, the cuts that overlap it."""
+    found: list[list[Cut]] = [[] for _ in bounds]
+    for cut in cuts:
+        first = bisect_right(bounds, cut[0], key=itemgetter(1))
+        for number in range(first, bisect_left(bounds, cut[1], key=itemgetter(0))):
+            if bounds[number][0] < bounds[number][1]:
+                found[number].append(cut)
+    return found

@@ -15,12 +15,14 @@ from poesia.extract.page import Page
 from poesia.extract.segments import Locate, Run, Segment
 
 STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"|\\?\Z)(\s*+:)?', re.DOTALL)
+ANY_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 TOKEN = re.compile(rf"{STRING.pattern}|[\[\]{{}},]", re.DOTALL)
 # React ends a row with a newline, or states its length in bytes: T is a long string, and the rest are binary.
 REACT_ROW = re.compile(rb"[0-9a-f]++:([A-Za-z])([0-9a-f]{1,8}),|[^\n]*+\n*+")
 REACT_START = re.compile(r'[0-9a-f]*+:(?:[A-Z]{0,2}[\[{"]|T[0-9a-f]++,)')
 LENGTH_FIRST = re.compile(r"(?:\)\]\}'\s*+)?\d++\r?\n\[")  # Google's channels count each message's characters
 BARE_WORDS = re.compile(r"\w \w|[^\x00-\x7f]")  # never outside the strings of JSON
+PROSE_START = re.compile(r"""[\s#*]*+(?!typeof )[^\W\d][^\s"{\[(:]*+\s++\w""")  # whatever the type says
 MARKUP = re.compile(r"</[a-zA-Z]\w*>|<br|<img ")
 CODE_MARK = re.compile(r"[{}=;_|\\/]")
 ADDRESS = re.compile(r"https?://\S+")
@@ -32,6 +34,8 @@ _decode = json.JSONDecoder(strict=False).decode
 
 
 def read(page: Page) -> None:
+    if PROSE_START.match(page.source):
+        text.read(page)
     add_markup(page, prose_in(page.source))
 
 
@@ -138,7 +142,7 @@ def _rows_as_json(source: str) -> str:
 
 def _is_json(string: str) -> bool:
     if string.startswith("[["):  # as a wiki's links do
-        return not BARE_WORDS.search(STRING.sub("", string))
+        return not BARE_WORDS.search(ANY_STRING.sub("", string))
     return string.startswith(('{"', '["', "[{"))
 
 

@@ -30,6 +30,10 @@ class Segment(NamedTuple):
     path: str = ""  # where it stands in a message, if a later message may continue it
     size: Callable[[str], int] | None = None  # the source states its length, so this must not change
 
+    @property
+    def texts(self) -> list[str]:
+        return [run.text for run in self.runs]
+
 
 type Locate = Callable[[str], Iterable[Segment]]
 type Edit = Callable[[Segment], Sequence[str]]  # gives each run's new text

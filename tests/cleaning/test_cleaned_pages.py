@@ -9,7 +9,7 @@ import pytest
 
 from support.gateway import BROWSER, eventually
 from support.groups import make_group
-from support.pages import BAD, RUDE, page
+from support.pages import BAD, BAD_TEXT, RUDE, page
 from support.threads import COMMENTS, HARMLESS, HATEFUL, NOTICE, OATH
 
 THREAD = page("\n".join(COMMENTS))
@@ -40,6 +40,18 @@ def test_json_keeps_its_shape_and_the_notice_is_in_the_pupils_language(pupil, or
 def test_a_comment_that_only_a_script_holds_is_hidden(pupil, origin):
     reply = pupil.get(origin.publish(f"<div id=app></div><script>window.state = {AS_JSON}</script>"))
     assert reply.status == 200 and HATEFUL not in reply.text and HARMLESS[0] in reply.text
+
+
+def test_jsonp_is_cleaned_and_other_scripts_are_not(pupil, origin):
+    url = origin.publish(script := f"/**/ show({AS_JSON});", "application/javascript; charset=utf-8")
+    assert pupil.get(f"{url}?callback=show", {}).text == script.replace(
+        HATEFUL, r"[Hidden by the school\u2019s filter. Ask at poesia.internal]"
+    )
+    assert pupil.get(f"{url}?callback=start", {}).text == script
+
+
+def test_words_are_read_though_they_are_called_json(pupil, origin):
+    assert pupil.status(origin.publish(BAD_TEXT, "application/json")) == 403
 
 
 def test_a_large_page_is_cleaned(pupil, origin):

@@ -1,6 +1,8 @@
 """Chats and live channels: read as they come, and left working."""
 
 import contextlib
+import html
+import http.client
 import json
 import socket
 import threading
@@ -12,6 +14,8 @@ import pytest
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
+from support.gateway import eventually
+from support.pages import BAD_TEXT, RUDE_TEXT
 from support.threads import HARMLESS, HATEFUL, NOTICE, OATH
 
 ANSWER = f"{HARMLESS[0]} {HATEFUL} {HARMLESS[1]} {OATH}"
@@ -77,6 +81,27 @@ def test_a_live_channel_keeps_the_lengths_that_it_states(pupil, origin):
     assert int(length) == len(arrived) and HATEFUL not in json.loads(arrived)[0][1][0]["stringValue"]
 
 
+@pytest.mark.parametrize(
+    ("media_type", "start"), [("application/json", "It is like this. "), ("text/plain", '["a", "b"]\n')]
+)
+def test_words_are_read_whatever_the_stream_first_looks_like(pupil, origin, media_type, start):
+    url = streaming(origin, media_type, [start, lambda: time.sleep(0.5), f"{HATEFUL}\n", HARMLESS[0]])
+    text = pupil.get(url, {}).text
+    assert text.startswith(start) and HATEFUL not in text and text.endswith(HARMLESS[0])
+
+
+def test_a_large_event_of_markup_is_cleaned_as_a_page(pupil, origin):
+    event = "data: " + "".join(f"<p>{each}</p>" for each in [HATEFUL, *HARMLESS * 30]) + "\n\n"
+    text = pupil.get(streaming(origin, "text/event-stream", [event]), {}).text
+    assert text.startswith("data: <p>") and NOTICE in html.unescape(text)
+    assert text.endswith(event.partition(HATEFUL)[2]) and HATEFUL not in text
+
+
+def test_a_notebook_that_comes_slowly_is_not_changed(pupil, origin):
+    halves = ['{"nbformat": 4, "cells": [', json.dumps({"text": [*HARMLESS, OATH]}) + "]}"]
+    assert pupil.get(streaming(origin, "application/json", halves, 0.5), {}).text == "".join(halves)
+
+
 def test_a_compressed_stream_is_read(pupil, origin):
     packer = zlib.compressobj(wbits=31)
     events = [
@@ -133,6 +158,29 @@ def test_a_websocket_loses_one_message_and_stays_open(school, chat_room):
         assert chat.recv(30) == "that is all for today"
         with pytest.raises(Exception, match="4000"):
             chat.recv(30)
+
+
+def test_a_kernels_socket_is_never_changed_and_one_oath_does_not_close_it(school, chat_room):
+    with joined(school.pupil(), f"{chat_room}api/kernels/1/channels") as kernel:
+        kernel.send(output := json.dumps({"content": {"text": OATH}}))
+        assert kernel.recv(30) == output
+        kernel.send(json.dumps({"content": {"text": RUDE_TEXT}}))
+        with pytest.raises(Exception, match="1008"):
+            kernel.recv(30)
+
+
+def test_text_that_is_called_code_is_judged(school, chat_room):
+    with joined(school.pupil(), chat_room) as chat, pytest.raises(Exception, match="1008"):
+        chat.send(json.dumps({"code": BAD_TEXT}))
+        chat.recv(30)
+
+
+def test_an_unread_stream_ends_with_its_permission(school, origin):
+    pupil, url = school.pupil(), streaming(origin, "text/event-stream", [f"data: {HATEFUL}\n"] * 300, 0.1)
+    school.poesia("allow", url, "--client", pupil.address, "--for", "4s")
+    eventually(lambda: HATEFUL.encode() in pupil.open(url, {}).readline())
+    with pytest.raises(http.client.IncompleteRead, match=r"\([1-9]"):
+        pupil.get(url, {})
 
 
 def test_a_thousand_open_streams_take_bounded_memory(school, origin):

@@ -113,6 +113,56 @@ def test_prose_waits_briefly(text, wait):
     assert asyncio.run(stream.release(1 + wait)) == [text]
 
 
+def test_an_unfinished_thought_does_not_hold_up_the_answer():
+    async def run():
+        stream, sent = transcript(), []
+        events = [{"thinking": word} for word in ("Let", " me", " see")]
+        events += [{"content": f"It is {number}. "} for number in range(20)]
+        for number, event in enumerate(events):
+            stream.add(json.dumps(event), 1 + number * 0.05)
+            sent += await stream.release(1 + number * 0.05)
+        return sent
+
+    assert len(asyncio.run(run())) > 20
+
+
+@pytest.mark.parametrize(
+    ("events", "expected"),
+    [
+        (["It is", " the wicked sentence", "[DONE]"], ["[hidden]", "", "[DONE]"]),
+        (['42["a",{"text":"the wicked sentence"}]', "2"], ['42["a",{"text":"[hidden]"}]', "2"]),
+    ],
+    ids=["the end", "a ping"],
+)
+def test_a_protocols_own_events_are_not_hidden_with_a_sentence(events, expected):
+    assert sent_on(events) == expected
+
+
+@pytest.mark.parametrize("event", ['42["chat","darn"]', '{"msg": "darn"}'])
+def test_a_message_of_one_word_is_read(event):
+    assert sent_on([event]) == [event.replace("darn", "****")]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        ['{"text": "oh darn"}', '{"text": "it is the wicked sentence."}'] * 10_000,
+        ["darn " * 50_000],
+        ['{"a": "' + '\\"' * 200_000],
+        ["a b" + "!" * 200_000 + "c"],
+        [" " + "(" * 200_000],
+    ],
+    ids=["messages", "oaths", "quotes", "stops", "brackets"],
+)
+def test_a_burst_is_worked_through(events):
+    """In time that grew with the square of its size, each of these would take many minutes."""
+    stream = transcript()
+    for event in events:
+        stream.add(event, 1)
+    sent = asyncio.run(stream.release(math.inf))
+    assert len(sent) == len(events) and "darn" not in "".join(sent) and "wicked" not in "".join(sent)
+
+
 @given(
     st.lists(st.text('ab ."{}[]:\n\\é', max_size=12) | st.binary(max_size=2)),
     st.sampled_from([0.001, 0.1, 1]),
