@@ -18,6 +18,7 @@ from poesia.store.people import owner_of
 from poesia.store.schema import blocks
 
 MOST_A_MINUTE = 1200  # from one client
+FEW_PUPILS = 30
 LONGEST_ADDRESS = 2000
 READ_ALOUD = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # no two look alike
 
@@ -93,11 +94,14 @@ def search_blocks(
     A sign-in or address among `whose` finds every block made with it, whoever had it."""
     query = sa.select(*(column for column in blocks.c if column is not blocks.c.verdict))
     ids, names = ([each for each in whose or () if isinstance(each, sort)] for sort in (int, str))
-    # As an expression a column has no index, so SQLite must take the pupils', which are far narrower.
-    category, group = (each + "" if whose else each for each in (blocks.c.category, blocks.c.group))
+    # As an expression a column has no index, so SQLite must take another. A few pupils' blocks are far fewer
+    # than a group's or a category's; among many pupils', the newest are soon found by time.
+    is_few = whose is not None and len(whose) <= FEW_PUPILS
+    category, group = (each + "" if is_few else each for each in (blocks.c.category, blocks.c.group))
+    person = blocks.c.person if is_few else blocks.c.person + 0
     for is_wanted, condition in (
         (groups is not None, group.in_(groups or ())),
-        (whose is not None, blocks.c.person.in_(ids) | blocks.c.client.in_(names)),
+        (whose is not None, person.in_(ids) | blocks.c.client.in_(names)),
         (kind, category == kind),
         (before, blocks.c.time < before),
         (since, blocks.c.time >= since),
