@@ -12,6 +12,7 @@ from poesia.core.messages import Visit
 from poesia.core.school import Client
 from poesia.core.verdict import Ground, Verdict
 from poesia.decision.policy import policy_for
+from poesia.decision.segments import SEGMENTS, harmful_spans, masked_spans
 from poesia.digest.exclusions import is_unwanted
 from poesia.digest.profile import Profile
 from poesia.engine.admission import Admission
@@ -35,8 +36,16 @@ class Screen:
         return await self._gate.admit(Visit(Client(), url), group=self.group)
 
     async def passes(self, words: str) -> bool:
-        """By themselves, so that no harmless text around them and no permission can excuse them."""
-        return not words or _is_allowed(await self._gate.engine.judge(_text(words), self._policy))
+        """By themselves, so that no harmless text around them and no permission can excuse them.
+        What a web page would have hidden or masked does not pass."""
+        if not words:
+            return True
+        verdict = await self._gate.engine.judge(_text(words), self._policy, by_segment=True)
+        report = verdict.reports.get(SEGMENTS)
+        needs_cleaning = report and (
+            harmful_spans(report, self._policy) or masked_spans(report, self._policy)
+        )
+        return _is_allowed(verdict) and not needs_cleaning
 
     async def profile(self, stated: Profile) -> Profile:
         """With the defaults of the group's age, and without the interests that the filter refuses."""

@@ -53,6 +53,15 @@ def test_no_harmless_article_covers_for_a_line_that_is_printed(newsroom, origin,
     assert not any("vermin" in each for each in printed)
 
 
+def test_an_oath_that_a_page_would_mask_is_not_printed(newsroom, origin):
+    newsroom.write(save_group, Group("Staff", "adult"))
+    story = ("Farmers say that the shit weather has ruined this year's apple harvest", "Prices will rise.")
+    newsroom.add_source(feed_of(origin, story))
+    pupil, teacher = newsroom.add_reader(), newsroom.add_reader(group="Staff")
+    newsroom.run()
+    assert (newsroom.stories(pupil), newsroom.stories(teacher)) == ([], [story[0]])
+
+
 @pytest.mark.parametrize(
     "rule",
     [
