@@ -5,15 +5,30 @@ import json
 import re
 import sys
 import tarfile
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 from poesia.digest.feeds import read_feed
 from poesia.digest.newspaper_pages import with_its_page
 from poesia.digest.opml import read_opml
+from poesia.digest.rows import classified
+from poesia.models.topics.classifier import TopicModel
 from poesia.store.digest_sources import Article
 
 BASE = "https://paper.example/"
+# The first part of an article's path, mapped to IPTC's topics by a model.
+SECTIONS = {
+    "01000000": "culture musique livres cinema programme-tv arts-expositions bd theatre cultura espectaculos",
+    "02000000": "police-justice seguridad",
+    "04000000": "economie economia",
+    "05000000": "campus",
+    "06000000": "planete climat environnement",
+    "11000000": "politique elections election-presidentielle-2017 politica",
+    "13000000": "sciences espace pixels high-tech smartphone tecnologia ciencia",
+    "15000000": "sport sports football ski mondial-2018 tournoi-des-6-nations deportes futbol",
+}
 
 
 def feeds(folder: Path) -> None:
@@ -53,6 +68,23 @@ def pages(folder: Path) -> None:
             )
 
 
+def topics(folder: Path) -> None:
+    """On newspapers that played no part in training, or in choosing how to train."""
+    model, by_section = (
+        TopicModel(),
+        {name: topic for topic, names in SECTIONS.items() for name in names.split()},
+    )
+    for language in ("es", "it", "fr"):
+        right, asked = Counter(), Counter()
+        for file in folder.glob(f"feeds/{language}-*"):
+            for article in read_feed(file.read_bytes(), BASE).articles:
+                if topic := by_section.get(urlsplit(article.link).path.split("/")[1].lower()):
+                    asked[topic] += 1
+                    right[topic] += classified(article.title, article.text, model)["iptc"] == topic
+        each = ", ".join(f"{topic} {right[topic]}/{count}" for topic, count in asked.most_common())
+        print(f"Topics in {language}: {right.total()} of {asked.total()} ({each})")
+
+
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
@@ -60,5 +92,5 @@ def _words(text: str) -> set[str]:
 if __name__ == "__main__":
     with TemporaryDirectory() as name, tarfile.open(Path(sys.argv[1], "news/feeds.tar.xz")) as archive:
         archive.extractall(name, filter="data")
-        for measure in (feeds, lists, pages):
+        for measure in (feeds, lists, pages, topics):
             measure(Path(name))

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from poesia.digest.keywords import mentions
 from poesia.digest.profile import Profile
-
-FAIR_CHANCE = 0.15  # of a topic
+from poesia.models.topics.taxonomy import FAIR_CHANCE
 
 
 def is_unwanted(profile: Profile, topics: Mapping[str, float], text: str, language: str) -> bool:

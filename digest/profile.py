@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Self
 
+from poesia.models.topics.taxonomy import CRIME, WAR
+
 WEIGHTS = range(4)  # from "not at all", which means never, to "a lot"
-CRIME, WAR = "02000000", "16000000"
 LEFT_OUT = {"primary": (CRIME, WAR)}  # by age, unless the reader lets them in
 USUAL_SOURCE_WEIGHT = 2
 KINDS = ("sources", "topics", "keywords")

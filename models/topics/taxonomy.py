@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+CRIME, WAR = "02000000", "16000000"
+FAIR_CHANCE = 0.05  # from which a story counts as being on a topic that its reader never wants
+
 
 @dataclass(frozen=True)
 class Topic:

@@ -13,8 +13,8 @@ from poesia.core.rule import Action, Rule, site_and_page
 from poesia.core.school import Group
 from poesia.core.verdict import Verdict
 from poesia.digest.opml import read_opml, write_opml
-from poesia.digest.profile import CRIME, WAR, Compound, Profile
-from poesia.models.topics.taxonomy import TOPICS
+from poesia.digest.profile import Compound, Profile
+from poesia.models.topics.taxonomy import CRIME, TOPICS, WAR
 from poesia.store import accounts
 from poesia.store.digest_readers import all_readers, find_reader
 from poesia.store.digest_sources import Source, all_sources, articles_since

@@ -9,8 +9,9 @@ import pytest
 from poesia.core.rule import EVERY_SITE, Action, Rule, Schedule
 from poesia.core.school import Group
 from poesia.core.verdict import Verdict
-from poesia.digest.profile import CRIME, Profile
+from poesia.digest.profile import Profile
 from poesia.digest.screening import Screen
+from poesia.models.topics.taxonomy import CRIME
 from poesia.store.digest_readers import change_reader
 from poesia.store.digest_sources import remove_source
 from poesia.store.groups import save_group

@@ -3,9 +3,10 @@
 import csv
 import gzip
 import json
+import random
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,19 @@ SOURCES = {
     "it_press_2025": "Italian papers",
     "it_agencies_2026": "Italian papers",
 }
+SEEDS = "seeds"
 THINNED = {"ag_news_test": 3, "bbc_2005": 2}  # one row in so many: more of their few topics adds nothing
 # Unlabelled, to keep French and Italian words in the vocabulary.
 PROSE = "core_fr_es_web hplt2_web paracrawl_sentences ticino_gov_it vikidia_fr wikipedia_squad_it".split()
+# A match that an epidemic puts off is still sport.
+KICKERS = [
+    dict(zip(("en", "es", "it", "fr"), names, strict=True))
+    for names in (
+        ("Coronavirus",) * 4,
+        ("Covid-19", "Covid-19", "Covid", "Covid-19"),
+        ("Virus outbreak", "Pandemia", "Emergenza virus", "Épidémie"),
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,7 @@ class Example:
     section: str = ""  # the newspaper's own name for it
     subtopic: str = ""
     is_test: bool = False
+    paper: str = ""  # where the source is several
 
 
 def news(data: Path) -> Iterator[Example]:
@@ -43,8 +55,9 @@ def news(data: Path) -> Iterator[Example]:
         labelled = [row for row in _rows(data / "news/topics" / f"{corpus}.jsonl.gz") if row["iptc"]]
         for row in labelled[:: THINNED.get(corpus, 1)]:
             is_test = row.get("split") == "test"
+            paper = row.get("paper", "")
             yield Example(
-                row["title"], row["text"], row["iptc"], source, row["lang"], row["topic"], "", is_test
+                row["title"], row["text"], row["iptc"], source, row["lang"], row["topic"], "", is_test, paper
             )
 
 
@@ -66,7 +79,15 @@ def seeds() -> Iterator[Example]:
     written = tomllib.loads(Path(__file__).with_name("seeds.toml").read_text("utf-8"))
     for topic, languages in written.items():
         for language, headlines in languages.items():
-            yield from (Example(line, "", topic, "seeds", language) for line in headlines.splitlines())
+            yield from (Example(line, "", topic, SEEDS, language) for line in headlines.splitlines())
+
+
+def with_kickers(examples: Sequence[Example]) -> Iterator[Example]:
+    """The same headlines, under the name of a story that is running in every section of the paper."""
+    chance = random.Random(0)
+    for each in examples:
+        kicker, joint = chance.choice(KICKERS), " : " if each.language == "fr" else ", "
+        yield replace(each, title=f"{kicker[each.language]}{joint}{each.title}", source="seeds with kickers")
 
 
 def prose(data: Path) -> Iterator[str]:

@@ -11,11 +11,12 @@ from sklearn.metrics import log_loss
 from poesia.models.topics.classifier import nearness
 from poesia.models.topics.encoder import Vectors, unit
 from poesia.models.topics.taxonomy import SECOND_LEVEL, TOP_LEVEL
-from poesia.training.topics.corpus import Example
+from poesia.training.topics.corpus import SEEDS, Example
 
 LANDMARKS = 2500
-BALANCE = 0.3  # 0 weighs each example alike, and 1 each topic of each source
+BALANCE = 0.4  # 0 weighs each example alike, and 1 each topic of each source in each language
 FEW = 30  # examples; a rarer topic gains no further weight
+SEED_WEIGHT = 2  # they are few, and all that there is of some topics in some languages
 NEIGHBOURS = 40
 
 
@@ -24,10 +25,10 @@ def answers(examples: Sequence[Example]) -> Vectors:
 
 
 def importance(examples: Sequence[Example]) -> Vectors:
-    sizes = Counter((example.source, example.topic) for example in examples)
-    weights = (
-        np.array([max(sizes[each.source, each.topic], FEW) for each in examples], np.float32) ** -BALANCE
-    )
+    kinds = [(example.source, example.language, example.topic) for example in examples]
+    sizes = Counter(kinds)
+    weights = np.array([max(sizes[kind], FEW) for kind in kinds], np.float32) ** -BALANCE
+    weights[[each.source == SEEDS for each in examples]] *= SEED_WEIGHT
     return weights / np.float32(weights.mean())
 
 
