@@ -18,7 +18,12 @@ class Handshakes:
         self._failures: Counter[str] = Counter()
 
     def tls_failed_client(self, data: tls.TlsData) -> None:
-        if not (host := data.conn.sni) or self._gate.locks.names(host_of(f"//{host}")):
+        name = host_of(f"//{(host := data.conn.sni or '')}")
+        if (
+            not host
+            or self._gate.locks.names(name)
+            or self._gate.school.current.safeguarding.is_helpline(name)
+        ):
             return
         if host in self._failures or len(self._failures) < MOST_HOSTS:
             self._failures[host] += 1

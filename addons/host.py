@@ -18,6 +18,7 @@ from poesia.engine.gate import open_gate
 from poesia.store.backup.lock import held_by_gateway
 from poesia.store.database import Database
 from poesia.store.retention import sweep
+from poesia.webadmin.safeguarding import mailing
 from poesia.webadmin.server import serving_admin
 from poesia.webadmin.services import Services
 
@@ -40,7 +41,7 @@ async def hosting(
     settings: Settings, database: Database, workers: Path | None = None
 ) -> AsyncIterator[Services]:
     def forget() -> None:
-        sweep(database, settings.keep_days)
+        sweep(database, settings.keep_days, settings.keep_alert_days)
 
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(held_by_gateway(settings.data_dir))
@@ -50,6 +51,8 @@ async def hosting(
         services = Services(settings, database, gate, database.secret())
         await stack.enter_async_context(serving_admin(services, listener, certificate.tls))
         await stack.enter_async_context(in_background(every(CHECK_SECONDS, certificate.renew_if_due)))
+        send_alerts = partial(asyncio.to_thread, mailing.send_due, settings, database)
+        await stack.enter_async_context(in_background(every(mailing.CHECK_SECONDS, send_alerts)))
         for chore in (lambda: asyncio.to_thread(forget), lambda: _refresh_lists(settings)):
             await stack.enter_async_context(in_background(every(HOUR, chore)))
         if settings.ldap_url:

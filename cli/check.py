@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from w3lib.encoding import html_to_unicode
 
 from poesia.channels.mail.judging import judge_mail
 from poesia.channels.mail.mime import LARGEST_MESSAGE
@@ -15,7 +16,7 @@ from poesia.cli.common import named_group, named_pupil
 from poesia.cli.explanation import as_json, as_text
 from poesia.cli.options import with_settings
 from poesia.core.address import host_of
-from poesia.core.body import CODINGS, MAX_DOCUMENT
+from poesia.core.body import CODINGS, MAX_DOCUMENT, too_large
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
 from poesia.core.rule import SCHEME
@@ -26,6 +27,8 @@ from poesia.engine.cleaning import Unrecorded
 from poesia.engine.fetch import judge_url
 from poesia.engine.gate import Gate, open_gate
 from poesia.engine.inspection import Inspection
+from poesia.engine.typed import judge_typed
+from poesia.filters.search.typed import TypedKind
 from poesia.store.database import Database
 
 ALLOWED, BLOCKED, ERROR = range(3)
@@ -35,6 +38,9 @@ ALLOWED, BLOCKED, ERROR = range(3)
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @click.option("--json", "in_json", is_flag=True, help="One line of JSON a target.")
 @click.option("--address-only", is_flag=True, help="Fetch nothing: judge by rules, lists and the address.")
+@click.option(
+    "--typed", is_flag=True, help="Judge each text file as a search or a prompt that a pupil typed."
+)
 @click.option("--client", default="", metavar="IP", help="As this device, or this sign-in name.")
 @click.option("--group", metavar="NAME", help="As a member of this group.")
 @with_settings(
@@ -46,6 +52,7 @@ def check(
     targets: tuple[str, ...],
     in_json: bool,
     address_only: bool,
+    typed: bool,
     client: str,
     group: str | None,
 ) -> None:
@@ -53,6 +60,8 @@ def check(
 
     Exits with 0 if all are allowed, 1 if not, 2 on an error.
     """
+    if typed and address_only:
+        raise click.UsageError("--typed and --address-only cannot be used together")
 
     async def run() -> int:
         status = ALLOWED
@@ -62,7 +71,10 @@ def check(
             policy = gate.screen(Visit(asker, ""), group=as_group).policy
             for target in targets:
                 try:
-                    verdict = await _judge(gate, target, asker, as_group, address_only)
+                    if typed:
+                        verdict = await _judge_typed(gate, Path(target), asker, as_group)
+                    else:
+                        verdict = await _judge(gate, target, asker, as_group, address_only)
                 except (PoesiaError, OSError) as error:
                     verdict = Verdict.unjudged(error)
                 if in_json or verdict.judged:
@@ -103,6 +115,16 @@ async def _judge_file(gate: Gate, file: Path, client: Client, group: Group | Non
             verdict, detail="no filter reads this kind of file" if file.stat().st_size else "it is empty"
         )
     return verdict
+
+
+async def _judge_typed(gate: Gate, file: Path, client: Client, group: Group | None) -> Verdict:
+    """It raises no alert."""
+    with file.open("rb") as opened:
+        if len(raw := opened.read(MAX_DOCUMENT + 1)) > MAX_DOCUMENT:
+            raise too_large()
+    admission = gate.screen(Visit(client, ""), group=group)
+    text = html_to_unicode(None, raw)[1].strip()
+    return await judge_typed(gate, admission, TypedKind.SEARCH, text) if text else admission.verdict
 
 
 async def _judge_mail(gate: Gate, file: Path, client: Client, group: Group | None) -> Verdict:

@@ -17,6 +17,8 @@ def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
         "category": None if verdict.allowed else verdict.category or None,
         "ground": verdict.ground,
         "cleaned": verdict.cleaned,
+        "concern": verdict.concern.kind if verdict.concern else None,
+        "urgent": bool(verdict.concern and verdict.concern.is_urgent),
         "detail": _detail(verdict),
         "probabilities": verdict.probabilities,
         "thresholds": _thresholds(verdict, policy),
@@ -36,6 +38,8 @@ def as_text(target: str, verdict: Verdict, policy: Policy) -> str:
     if not (reason or verdict.allowed):
         reason = verdict.ground
     rows = []
+    if concern := verdict.concern:
+        rows += [("concern", f"{concern.kind}{', urgent' if concern.is_urgent else ''}")]
     if verdict.probabilities:
         rows += [("decision", _scores(verdict.probabilities))]
         rows += [("blocks above", _scores(_thresholds(verdict, policy)))]

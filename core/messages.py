@@ -53,6 +53,11 @@ class Visit:
         return bool(self.referrer) and "text/html" not in self.headers.get("accept", "")
 
     @property
+    def opens_a_page(self) -> bool:
+        """Whether a browser will show the answer."""
+        return not self.is_page_part and "text/html" in self.headers.get("accept", "")
+
+    @property
     def is_frame(self) -> bool:
         """Over plain HTTP a browser does not say, so a frame looks like any page."""
         return self.headers.get("sec-fetch-dest") in FRAME_DESTINATIONS

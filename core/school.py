@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 from poesia.core.address import is_ip, parent_sites
 from poesia.core.people import Person, Who, bare_name, folded
 from poesia.core.rule import FROM_THE_SHELL, Rule
+from poesia.core.safeguarding import Safeguarding
 from poesia.core.settings import Network
 
 type YouTubeLevel = Literal["strict", "moderate", "off"]  # the strictest first
@@ -52,6 +53,7 @@ class School:
     undecrypted: frozenset[str] = frozenset()  # sites whose HTTPS is passed on unread
     time_zone: tzinfo = UTC
     learned: Mapping[str, Any] = field(default_factory=dict)  # from teachers' corrections
+    safeguarding: Safeguarding = field(default_factory=Safeguarding)
     staff: Mapping[str, bool] = field(default_factory=dict)  # whether each account is an administrator's
 
     def is_administrator(self, author: str) -> bool:

@@ -168,6 +168,14 @@ class Settings:
     skip_filter: tuple[str, ...] = setting((), str, "NAME", "Take this filter out of the chain.")
     workers: int = setting(1, count, "N", "Proxy processes sharing the port.")
     keep_days: int = setting(30, count, "DAYS", "How long blocks and requests are kept.")
+    keep_alert_days: int = setting(90, count, "DAYS", "How long a closed safeguarding case is kept.")
+    deputy_minutes: int = setting(
+        15, count, "MINUTES", "How long an urgent alert waits before deputies are mailed."
+    )
+    alert_smtp: str | None = setting(
+        None, url_with("smtp", "smtps"), "URL", "The mail server that sends alerts, if not the digest's."
+    )
+    alert_from: str | None = setting(None, str, "ADDRESS", "The alerts' sender, if not the digest's.")
     models_dir: Path = setting(SHIPPED_MODELS, path, "DIR", "Models made by `poesia train`.")
     picture_model: Path | None = setting(
         None, path, "DIR", "An ONNX picture classifier to use in place of NudeNet."

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from poesia.core.errors import TooBusy, TooLarge, Unreadable
 from poesia.core.report import Reports
 from poesia.core.rule import Action, Rule
+from poesia.core.safeguarding import Concern
 
 
 class Ground(StrEnum):
@@ -20,6 +21,7 @@ class Ground(StrEnum):
     PROMPT = "prompt"  # to an AI chat
     NO_SAFE_SEARCH = "no-safe-search"  # a search engine that cannot be locked
     RULE = "rule"
+    HELPLINE = "helpline"  # open to everyone, unread
     TOO_LARGE = "too-large"
     UNREADABLE = "unreadable"
     FAILURE = "failure"  # ours, not the page's
@@ -44,6 +46,7 @@ class Verdict:
     terms: tuple[Quote, ...] = ()
     cleaned: int = 0  # pieces hidden and words masked
     was_too_busy: bool = False
+    concern: Concern | None = None  # for safeguarding leads only, so never logged with it
     is_locked: bool = False  # by a list that no teacher can overrule
 
     @classmethod

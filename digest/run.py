@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from poesia.core.errors import PoesiaError
+from poesia.core.smtp import ServerUnavailable
 from poesia.digest.editor import Editor, oldest_news
 from poesia.digest.polling import Poll
-from poesia.digest.post import Post, ServerUnavailable
+from poesia.digest.post import Post
 from poesia.digest.profile import Profile
 from poesia.digest.screening import Screen
 from poesia.engine.gate import Gate

@@ -8,7 +8,7 @@ from poesia.core.messages import HeaderChanges, Reply, Visit
 from poesia.core.policy import Policy
 from poesia.core.rule import Rule
 from poesia.core.school import Group
-from poesia.core.verdict import Verdict
+from poesia.core.verdict import Ground, Verdict
 from poesia.engine.loans import Loan
 
 
@@ -21,6 +21,7 @@ class Admission:
     filters: Collection[str] | None  # the filters to run; None for all
     is_inherited: bool = False  # its rule is that of the page it claims to be a part of
     in_adult_mode: bool = False
+    is_confidential: bool = False  # a helpline's page or a part of one, of which nothing is recorded
     lends: Loan | None = None  # to its parts and frames, if it is a page that a rule opens
     leads_on: bool = False  # it lends to where it redirects, too
 
@@ -33,6 +34,8 @@ class Admission:
         return self.permission is not None and not (self.is_inherited and kind is Kind.PAGE)
 
     def needs_reading(self, kind: Kind) -> bool:
+        if self.verdict.ground is Ground.HELPLINE:
+            return False
         rule = self.permission
         # An app loads its next page as data, which the teacher who allowed one page has not seen.
         is_seen = rule and rule.page and not (self.is_inherited and kind in (Kind.DATA, Kind.TEXT))

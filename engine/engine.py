@@ -13,10 +13,12 @@ from poesia.cache.opening import open_cache
 from poesia.core.content import Content, Kind
 from poesia.core.errors import FilterFailure, PoesiaError
 from poesia.core.policy import Policy
-from poesia.core.report import Report, Span
+from poesia.core.report import Report, Span, Status
+from poesia.core.safeguarding import Concern
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Verdict
+from poesia.decision.concern import CONCERN, concern_of, is_urgent
 from poesia.decision.decide import decide, decide_address
 from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
 from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, Pool, fork_server, workers_socket
@@ -29,6 +31,7 @@ from poesia.filters.document import Document
 from poesia.models.text.combiner import Combiner
 
 LARGE = 2 * 2**20
+LONGEST_WHOLE = 300  # of longer words, a concern keeps only the passage that raised it
 REMEMBERED_CLEANED = 16 * 2**20
 
 
@@ -126,6 +129,28 @@ class Engine:
         while sum(len(key) + len(each.body) for key, each in self._cleaned.items()) > REMEMBERED_CLEANED:
             del self._cleaned[next(iter(self._cleaned))]
         return cleaned
+
+    @property
+    def notices_concerns(self) -> bool:
+        return CONCERN in self._facts
+
+    async def concern(self, text: str, asker: str) -> Concern | None:
+        """In a search or a prompt. Raises PoesiaError if it could not look."""
+        if not self.notices_concerns:
+            return None
+        content = Content(Kind.TEXT, "", "text/plain; charset=utf-8", text.encode())
+        stamps = {CONCERN: _digest(self._facts[CONCERN].version)}
+        plan = Plan(_digest(CONCERN, content.digest()), [CONCERN], [], stamps, {}, {})
+        if (known := plan.cached(self.cache.get(plan.key))) and not concern_of(known[CONCERN]):
+            return None
+        job = Score(content, plan)
+        scored = await self._once(repr(plan), lambda: self.pools[_pool_for(content)].run(job, Scored, asker))
+        if (report := scored.reports[CONCERN]).status is Status.FAILED:
+            raise FilterFailure(f"the {CONCERN} filter failed")
+        if not (kind := concern_of(report)):
+            return None
+        is_long = len(text) > LONGEST_WHOLE and report.passages
+        return Concern(kind, is_urgent(report), scored.quotes[report.passages[0][:2]] if is_long else text)
 
     async def is_working(self, asker: str) -> bool:
         """Whether a worker takes a job and answers it."""

@@ -16,7 +16,7 @@ from poesia.core.errors import Unreadable
 from poesia.core.memory import map_large_blocks
 from poesia.core.messages import HeaderChanges, Reply, Visit
 from poesia.core.mirrors import behind_mirror, is_ambiguous
-from poesia.core.rule import Action
+from poesia.core.rule import EVERY_SITE, Action
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
@@ -30,6 +30,7 @@ from poesia.engine.engine import Engine
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
 from poesia.engine.loans import MARKUP_READ, Loans, Note, named_in, spelt
 from poesia.engine.locks import Locks
+from poesia.engine.monitor import SAVE_SECONDS, Monitor
 from poesia.engine.permissions import Permissions, Ruling
 from poesia.engine.typed import judge_typed
 from poesia.filters.search.engines import SearchEngines
@@ -46,6 +47,7 @@ class Gate:
         self.searches = SearchEngines.load(engine.settings)
         self.typed = TypedRules.load(engine.settings)
         self.locks = Locks(engine.settings)
+        self.monitor = Monitor(engine.settings, school, engine.cache)
         self.budget = BufferBudget()
         self._decoders = ThreadPoolExecutor(DECODERS)
 
@@ -69,8 +71,15 @@ class Gate:
         policy = policy_for(group, self.engine.settings, self.school.current)
         permissions = Permissions(visit, group, self.school.current, self.engine.cache)
         ruling = permissions.ruling(is_new)
+        is_helpline = self.school.current.safeguarding.is_helpline
+        on_helpline = is_helpline(host_of(visit.url)) and behind_mirror(visit.url) == visit.url
+        in_helpline = not on_helpline and visit.is_page_part and is_helpline(host_of(visit.referrer))
+        if on_helpline or (in_helpline and (not ruling.rule or ruling.rule.site == EVERY_SITE)):
+            ruling = Ruling(is_part=in_helpline)  # its styles and its chat may be on other sites
         if locked := self.locks.verdict_on(visit.url, policy, ruling.rule, self.school.current):
             verdict = locked
+        elif on_helpline:
+            verdict = Verdict(Action.ALLOW, Ground.HELPLINE)
         elif is_ambiguous(visit.url):
             verdict, ruling = Verdict.unjudged(Unreadable("it names more than one address to show")), Ruling()
         elif (rule := ruling.rule) and (ruling.lifts_filter or not rule.allows):
@@ -91,6 +100,7 @@ class Gate:
             filters,
             is_inherited=ruling.is_part,
             in_adult_mode=self.in_adult_mode(visit.client),
+            is_confidential=on_helpline or in_helpline,
             lends=ruling.lends if is_lender else None,
             leads_on=bool(is_lender) and permissions.leads_on(ruling),
         )
@@ -119,10 +129,10 @@ class Gate:
             admission = replace(admission, verdict=Verdict(Action.BLOCK, Ground.LOCKED, is_locked=True))
         if not admission.verdict.allowed:
             self.engine.metrics.count_verdict(admission.verdict)
-        elif terms := self.searches.terms(visit.url):
+        if terms := self.searches.terms(visit.url):
             verdict = await judge_typed(self, admission, TypedKind.SEARCH, terms)
-            if not verdict.allowed:
-                return replace(admission, verdict=verdict)
+            kept = replace(admission.verdict, concern=verdict.concern) if verdict.allowed else verdict
+            return replace(admission, verdict=kept)
         return admission
 
     def is_unlocked_search(self, admission: Admission) -> bool:
@@ -180,4 +190,9 @@ async def open_gate(
     map_large_blocks()
     school = LiveSchool(database)
     async with Engine(settings, workers) as engine, in_background(every(POLL_SECONDS, school.refresh)):
-        yield Gate(engine, school)
+        gate = Gate(engine, school)
+        try:
+            async with in_background(every(SAVE_SECONDS, gate.monitor.save)):
+                yield gate
+        finally:
+            await gate.monitor.save()

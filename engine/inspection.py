@@ -32,7 +32,7 @@ from poesia.engine.streams import (
     is_a_stream,
     is_polled,
 )
-from poesia.engine.typed import judge_body, rule_for_body
+from poesia.engine.typed import judge_body, report_typed, rule_for_body
 from poesia.extract.events import JSON_START, POLLED, framing_of, jsonp_start, message_segments
 
 RECHECK_SECONDS = 1
@@ -60,6 +60,9 @@ class Inspection:
     async def request(self, read: Read) -> Onward:
         """Reads the body only where it may hold a search or a prompt."""
         admission, body = self._admission, self._held(read)
+        if not (terms := self._gate.searches.terms(admission.visit.url)):
+            self._gate.monitor.note_visit(admission)
+        report_typed(self._gate, admission, admission.verdict, terms)
         self._enforce(admission.verdict)
         rule = rule_for_body(self._gate, admission.visit)
         if rule and not (verdict := await judge_body(self._gate, admission, rule, body)).allowed:

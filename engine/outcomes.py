@@ -26,6 +26,14 @@ class RefusedInput(Refused):
     """Of a search or a prompt in a body. An app expects an error in JSON, and not a page."""
 
 
+class NeedsHelp(Refused):
+    """Send the help page first. The verdict says whether the search may go on afterwards."""
+
+    def __init__(self, verdict: Verdict, search: str) -> None:
+        super().__init__(verdict)
+        self.search = search
+
+
 class Onward(NamedTuple):
     url: str
     header_changes: HeaderChanges

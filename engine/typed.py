@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING
 
 from poesia.core.body import MAX_DOCUMENT, decode, too_large
 from poesia.core.content import Content, Kind
-from poesia.core.errors import FilterFailure, TooLarge, Unreadable
+from poesia.core.errors import FilterFailure, PoesiaError, TooLarge, Unreadable
 from poesia.core.messages import Reply, Visit
+from poesia.core.safeguarding import THREAT
 from poesia.core.verdict import Ground, Quote, Verdict
 from poesia.engine.admission import Admission
 from poesia.engine.held_body import HeldBody
+from poesia.engine.outcomes import NeedsHelp
 from poesia.filters.search.typed import TypedKind, TypedRule
 
 if TYPE_CHECKING:
     from poesia.engine.gate import Gate
 
 LONGEST_QUOTE = 300
+MEANS = ("self-harm", "drugs", "weapons")  # these stay blocked for a pupil who is at risk
 WORTH_A_THREAD = 2**14
 GUESSED_TYPES = ("application/json", "text/plain")  # the second is what `fetch` says unless told otherwise
 # Seconds of silence. A body that is only guessed at may be an upload that stays open.
@@ -23,7 +26,43 @@ PATIENCE, PATIENCE_WHEN_GUESSING = 60, 5
 
 
 async def judge_typed(gate: "Gate", admission: Admission, kind: TypedKind, text: str) -> Verdict:
-    """Every search and prompt comes through here, whatever carried it."""
+    """Every search and prompt comes through here, whatever carried it and whatever rule holds. It stores
+    nothing, since it may be asked twice about one search: see `report_typed`."""
+    if admission.verdict.ground is Ground.HELPLINE or (
+        admission.is_confidential and kind is TypedKind.PROMPT
+    ):
+        return admission.verdict
+    try:
+        concern = await gate.engine.concern(text, admission.visit.client.name)
+    except PoesiaError as error:
+        return Verdict.unjudged(error) if admission.verdict.allowed else admission.verdict
+    verdict = (
+        await _judge_words(gate, admission, kind, text) if admission.verdict.allowed else admission.verdict
+    )
+    # A child who tells of harm done to them uses the words that the filter blocks.
+    is_telling = concern and concern.kind != THREAT and verdict.ground is Ground(kind)
+    if is_telling and not any(
+        verdict.probabilities.get(each, 0) > admission.policy.threshold(each) for each in MEANS
+    ):
+        verdict = admission.verdict
+    return replace(verdict, concern=concern) if concern else verdict
+
+
+def report_typed(gate: "Gate", admission: Admission, verdict: Verdict, search: str = "") -> None:
+    """Call it once for what a pupil really sent. Raises `NeedsHelp` in place of a search's page."""
+    visit, concern = admission.visit, verdict.concern
+    if search:
+        gate.monitor.note_visit(admission, search)
+    if not concern:
+        return
+    gate.monitor.report(admission, concern)
+    if search and visit.opens_a_page:
+        has_gone_on = verdict.allowed and gate.monitor.went_on(visit.client, concern.words)
+        if not has_gone_on and (verdict.allowed or concern.kind != THREAT):
+            raise NeedsHelp(verdict, search)
+
+
+async def _judge_words(gate: "Gate", admission: Admission, kind: TypedKind, text: str) -> Verdict:
     verdict = await gate.judge(admission, Content(Kind.TEXT, "", "text/plain; charset=utf-8", text.encode()))
     if verdict.ground is not Ground.CONTENT:
         return verdict
@@ -70,7 +109,11 @@ async def judge_message(
         text = await gate.in_decoder(find) if codings or len(message) > WORTH_A_THREAD else find()
     except (TooLarge, Unreadable) as error:
         return _unread(admission, rule, error)
-    return await judge_typed(gate, admission, rule.kind, text) if text else admission.verdict
+    if not text:
+        return admission.verdict
+    verdict = await judge_typed(gate, admission, rule.kind, text)
+    report_typed(gate, admission, verdict, text if rule.kind is TypedKind.SEARCH else "")
+    return verdict
 
 
 def _unread(admission: Admission, rule: TypedRule, error: Exception) -> Verdict:

@@ -10,6 +10,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from poesia.store.revision import mark_changed
+from poesia.store.safeguarding import remove_lead
 from poesia.store.schema import accounts, sign_in_attempts, tokens
 
 SHORTEST_PASSWORD = 10
@@ -66,6 +67,7 @@ def save_account(connection: sa.Connection, account: Account) -> None:
 def remove_account(connection: sa.Connection, name: str) -> None:
     connection.execute(accounts.delete().where(accounts.c.name == name))
     connection.execute(tokens.delete().where(tokens.c.name == name))
+    remove_lead(connection, name)
     mark_changed(connection)
 
 

@@ -114,7 +114,7 @@ def pack_verdict(verdict: Verdict) -> dict[str, Any]:
     fields: dict[str, Any] = vars(verdict) | {
         "reports": [vars(report) for report in verdict.reports.values()]
     }
-    del fields["rule"]
+    del fields["rule"], fields["concern"]
     if rule := verdict.rule:
         fields["detail"] = verdict.detail or f"{rule.site} ({rule.author})"
     return fields

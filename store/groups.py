@@ -12,6 +12,7 @@ from poesia.store.digest_sources import all_sources, remove_source
 from poesia.store.quarantine import move_held
 from poesia.store.requests import RequestStatus
 from poesia.store.revision import mark_changed
+from poesia.store.safeguarding_schema import history_groups
 from poesia.store.schema import accounts, block_counts, blocks, groups, metadata, people, requests, rules
 
 
@@ -44,7 +45,7 @@ def rename_group(connection: sa.Connection, old: str, new: str) -> None:
 def remove_group(connection: sa.Connection, name: str) -> None:
     """With all that names it, so that a later group of that name inherits nothing. Its people stay."""
     assert name, "the rules with no group are everyone's"
-    for column in (groups.c.name, rules.c.group):
+    for column in (groups.c.name, rules.c.group, history_groups.c.group):
         connection.execute(column.table.delete().where(column == name))
     connection.execute(people.update().filter_by(group=name).values(group=None))
     _change_in_accounts(connection, name, None)

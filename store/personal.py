@@ -1,5 +1,6 @@
 """All that is kept about one person: the rows of any table with a column `person`, their held mail and their
-news digest. A sign-in or address that is nobody's has records too."""
+news digest. A sign-in or address that is nobody's has records too.
+What only safeguarding leads may read is left out."""
 
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +14,7 @@ from poesia.store.digest_readers import Reader, all_readers, remove_reader
 from poesia.store.people import SETTINGS, all_people, is_about, personal_tables
 from poesia.store.quarantine import HeldMail, all_held, delete_held, drop_recipients
 from poesia.store.revision import mark_changed
-from poesia.store.schema import clients, people
+from poesia.store.schema import FOR_LEADS, clients, people
 
 type Records = dict[str, list[dict[str, Any]]]
 
@@ -68,7 +69,7 @@ def erase_records(connection: sa.Connection, who: Who, with_settings: bool) -> d
 def _conditions(who: Who) -> dict[sa.Table, sa.ColumnElement[bool]]:
     assert who, "the rows about nobody are everyone's"
     tables = (table for table in personal_tables() if isinstance(who, int) or "client" in table.c)
-    return {table: is_about(table, who) for table in tables}
+    return {table: is_about(table, who) for table in tables if FOR_LEADS not in table.info}
 
 
 def _school_with(connection: sa.Connection, who: Who) -> School:

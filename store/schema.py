@@ -7,6 +7,7 @@ when it was made. A column `group` follows a group that is renamed.
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false, true
 
 metadata = MetaData()
+FOR_LEADS = "for leads"  # in the `info` of a table that only safeguarding leads may read
 
 # One row. `revision` grows whenever the `School` changes, so that gateways need only watch it.
 installation = Table(

@@ -10,6 +10,7 @@ from poesia.store.groups import all_groups
 from poesia.store.learning import applied_learning
 from poesia.store.people import all_people
 from poesia.store.rules import all_rules
+from poesia.store.safeguarding import read_safeguarding
 from poesia.store.undecrypted import undecrypted_sites
 
 
@@ -22,5 +23,6 @@ def read_school(connection: sa.Connection) -> School:
         undecrypted=undecrypted_sites(connection),
         time_zone=time_zone(connection),
         learned=applied_learning(connection),
+        safeguarding=read_safeguarding(connection),
         staff={account.name: account.is_administrator for account in all_accounts(connection)},
     )

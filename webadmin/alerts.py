@@ -12,12 +12,14 @@ from poesia.webadmin.admin.decryption import ways_round
 from poesia.webadmin.admin.lists import is_late
 from poesia.webadmin.admin.quarantine import mail_alerts
 from poesia.webadmin.i18n import _
+from poesia.webadmin.safeguarding.warnings import safeguarding_warnings
 from poesia.webadmin.services import services
 
 CA_NOTICE = timedelta(days=31)
 
 
 def alerts() -> Iterator[str]:
+    yield from safeguarding_warnings()
     if services().gate.school.is_stale:
         yield _("The filter cannot read the database. Its last rules hold, and changes do not take effect.")
     authority = x509.load_pem_x509_certificate(services().settings.ca_certificate.read_bytes())

@@ -26,6 +26,7 @@ from poesia.webadmin.pupil import ask, check, hidden, setup
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.rendering import LOADER, prepare, safety_headers
 from poesia.webadmin.resending import guard_against_resending
+from poesia.webadmin.safeguarding import arranging, cases, helping, history, review
 from poesia.webadmin.services import Services, current_client
 
 ADMIN_PAGES = (
@@ -48,7 +49,7 @@ ADMIN_PAGES = (
 
 def pupil_app(services: Services) -> Flask:
     app = _app(services, __name__)
-    for module in (ask, check, hidden, setup):
+    for module in (ask, check, helping, hidden, setup):
         app.register_blueprint(module.pages)
     return app
 
@@ -57,8 +58,8 @@ def admin_app(services: Services) -> Flask:
     app = staff_app(services, __name__)
     for name in ADMIN_PAGES:
         app.register_blueprint(pkgutil.resolve_name(f"poesia.webadmin.admin.{name}:pages"))
-    app.register_blueprint(setup.pages)
-    app.register_blueprint(monitoring.pages)
+    for module in (arranging, cases, history, review, setup, monitoring):
+        app.register_blueprint(module.pages)
     app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {"/digest": Digest(services)})  # type: ignore[method-assign]
     return app
 
@@ -119,7 +120,7 @@ def _app(services: Services, import_name: str) -> Flask:
 
     @app.before_request
     def admit() -> Response | None:
-        g.nonce, g.account = secrets.token_urlsafe(16), None
+        g.nonce, g.account, g.is_lead = secrets.token_urlsafe(16), None, False
         is_served = client_allowed(ip(current_client().address), services.settings.allow_client)
         return None if is_served else notice("client")
 

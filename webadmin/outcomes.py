@@ -101,6 +101,8 @@ def _sentence(rule: Rule, verdict: Verdict) -> str:
             "%(site)s is open for %(pupils)s: it is not decrypted, so its pages cannot be told apart.",
             **about,
         )
+    if verdict.ground is Ground.HELPLINE:
+        return f"{about['site']}: " + _("A helpline's site, which is always open")
     if verdict.allowed and not verdict.rule:
         return _("%(site)s is judged as usual for %(pupils)s.", **about)
     if verdict.rule:

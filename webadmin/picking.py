@@ -2,7 +2,7 @@
 
 import re
 
-from flask import g
+from flask import g, request
 
 from poesia.core.address import is_ip
 from poesia.core.errors import PoesiaError
@@ -10,6 +10,8 @@ from poesia.core.people import Person, Who, folded
 from poesia.core.school import Client, School
 from poesia.decision.rules import group_of_pupil
 from poesia.store.blocks import search_blocks
+from poesia.store.cases import cases_of
+from poesia.store.history import history_of
 from poesia.webadmin.forms import client_from, shortened, typed
 from poesia.webadmin.i18n import _
 from poesia.webadmin.services import services
@@ -76,11 +78,16 @@ def _choice(person: Person) -> str:
 
 
 def _is_own(person: Person, school: School) -> bool:
-    return bool(g.account.is_administrator or g.account.may_act_on(group_of_pupil(person.id, school)))
+    is_leads_page = g.is_lead and request.blueprint == "history"  # a lead looks after every pupil
+    return bool(
+        is_leads_page or g.account.is_administrator or g.account.may_act_on(group_of_pupil(person.id, school))
+    )
 
 
 def _was_seen(sign_in: str, school: School) -> bool:
     if sign_in in school.adults or any(rule.client == sign_in for rule in school.rules):
         return True
     with services().database.read() as connection:
+        if g.is_lead and (history_of(connection, sign_in, 1) or cases_of(connection, sign_in)):
+            return True
         return any(search_blocks(connection, 1, whose=[sign_in]))

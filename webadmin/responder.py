@@ -6,6 +6,7 @@ import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property, partial
 from urllib.parse import urlsplit
 
@@ -17,11 +18,12 @@ from poesia.core.address import host_of, without_query
 from poesia.core.content import Kind
 from poesia.core.messages import Visit
 from poesia.core.networks import own_addresses
+from poesia.core.safeguarding import THREAT
 from poesia.core.settings import Settings
 from poesia.core.verdict import Verdict
 from poesia.engine.admission import Admission
 from poesia.engine.held_body import Read
-from poesia.engine.outcomes import Refused, RefusedInput
+from poesia.engine.outcomes import NeedsHelp, Refused, RefusedInput
 from poesia.extract.segments import Notice
 from poesia.store.blocks import log_block
 from poesia.store.database import StoreUnavailable
@@ -32,6 +34,7 @@ from poesia.webadmin.pupil.api_errors import api_error
 from poesia.webadmin.pupil.ask import tickets
 from poesia.webadmin.pupil.hidden import hidden_notice, remember_address
 from poesia.webadmin.pupil.refusals import OWN_PATH, block_page, notice, placeholder
+from poesia.webadmin.safeguarding.helping import help_page
 from poesia.webadmin.services import CLIENT_KEY, Services
 
 THREADS = 4
@@ -96,6 +99,8 @@ class Responder:
 
     async def refuse(self, admission: Admission, refusal: Refused) -> Response:
         """A block holds even when it cannot be logged; the page then has no form."""
+        if isinstance(refusal, NeedsHelp):
+            return help_page(self._services, admission, refusal)
         visit, verdict, reference, earlier = admission.visit, refusal.verdict, None, None
         wants_page = "text/html" in visit.headers.get("accept", "")
         as_picture = visit.wants_picture or (refusal.kind is Kind.PICTURE and not wants_page)
@@ -107,7 +112,8 @@ class Responder:
         if as_picture:
             return placeholder(verdict)
         ticket = tickets(self._services.secret).dumps([reference, visit.url])
-        return block_page(visit, verdict, reference, ticket, earlier)
+        is_told = bool(verdict.concern) and self._services.gate.monitor.tells_a_lead(admission.in_adult_mode)
+        return block_page(visit, verdict, reference, ticket, earlier, is_told=is_told)
 
     def hidden_notice(self, visit: Visit) -> Notice:
         return hidden_notice(visit)
@@ -117,6 +123,11 @@ class Responder:
             await self._logged(admission, verdict)
 
     async def _logged(self, admission: Admission, verdict: Verdict) -> tuple[str | None, Request | None]:
+        """Teachers read this log, so it holds nothing of a helpline, and no words that raised a concern."""
+        if admission.is_confidential or (verdict.concern and verdict.concern.kind != THREAT):
+            return None, None
+        if self._services.gate.monitor.is_private(admission.visit):
+            verdict = replace(verdict, passages=(), terms=())
         try:
             async with asyncio.timeout(LOG_WAIT):
                 return await self._in_thread(

@@ -13,7 +13,7 @@ from poesia.core.messages import Reply, Visit
 from poesia.core.policy import Policy
 from poesia.core.rule import Action
 from poesia.core.school import Client, Group
-from poesia.core.verdict import Verdict
+from poesia.core.verdict import Ground, Verdict
 from poesia.decision.policy import policy_for
 from poesia.decision.rules import group_of
 from poesia.engine.admission import Admission
@@ -59,7 +59,7 @@ async def _judge_for(gate: Gate, parsed: ParsedMail, group: Group, explain: bool
     for_links = _for_links(policy)
     for link in parsed.links:
         screened = gate.screen(Visit(Client(), link), group=group).verdict
-        if not screened.judged:
+        if not screened.judged or screened.ground is Ground.LOCKED:
             return screened
         # Asked again, since a denial or another category hides what the lists say of it.
         if not screened.allowed and not (verdict := gate.engine.judge_address(link, for_links)).allowed:

@@ -20,7 +20,7 @@ from poesia.store.clock import DAY
 from poesia.store.quarantine import HeldMail, Mail
 from poesia.webadmin.admin.held_notice import ask_path
 from poesia.webadmin.i18n import LANGUAGES, _, speaking
-from poesia.webadmin.own_address import reachable
+from poesia.webadmin.own_address import admin_url
 from poesia.webadmin.services import Services
 
 log = logging.getLogger(__name__)
@@ -110,14 +110,10 @@ class Notices:
         self, to: str, subject: Callable[[], str], text: Callable[[], str], path: str
     ) -> Refusal | None:
         settings, subjects, paragraphs = self.services.settings, [], []
-        admin = (
-            settings.digest_url
-            or f"https://{reachable(settings.admin_listen, next(iter(settings.own_name), ''))}"
-        )
         for language in LANGUAGES:
             with speaking(language):
                 subjects.append(subject())
-                paragraphs.append(f"{text()}\n{admin.rstrip('/').removesuffix('/digest')}{path}\n")
+                paragraphs.append(f"{text()}\n{admin_url(settings)}{path}\n")
         domain = to.partition("@")[2]
         domain = (
             domain

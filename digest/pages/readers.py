@@ -4,9 +4,9 @@ import sqlalchemy as sa
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from poesia.core.mail_addresses import mail_address
 from poesia.core.people import folded
 from poesia.digest import plain
-from poesia.digest.addresses import mail_address
 from poesia.digest.pages.previewing import preview_page
 from poesia.digest.pages.reading import links_of
 from poesia.digest.profile import Profile

@@ -64,6 +64,9 @@ class SearchEngines:
         rules = self._rules_for(host_of(f"//{host}"))
         return any(rule.closed and _applies(rule, youtube, safe_search) for rule in rules)
 
+    def is_engine(self, site: str) -> bool:
+        return bool(self._rules_for(site) or self._rules_for(f"www.{site}"))
+
     def terms(self, url: str) -> str:
         """Empty for anything but a finished search."""
         keys = {

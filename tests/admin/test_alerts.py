@@ -21,10 +21,11 @@ def admin(tmp_path):
     """The app alone, signed in, beside a gate that only holds a school."""
     settings = Settings(data_dir=tmp_path, transparent_listen=Endpoint("", 8081))
     database, school = Database.open(settings), SimpleNamespace(current=School(), is_stale=False)
+    engine = SimpleNamespace(notices_concerns=False)
     settings.ca_certificate.parent.mkdir()
     trustme.CA().cert_pem.write_to_path(settings.ca_certificate)
     client = admin_app(
-        Services(settings, database, SimpleNamespace(school=school), "key", None)
+        Services(settings, database, SimpleNamespace(school=school, engine=engine), "key", None)
     ).test_client()
     with database.write() as connection, client.session_transaction() as session:
         save_account(connection, Account("technician", is_administrator=True))
@@ -71,3 +72,7 @@ def test_damaged_lists(admin):
 def test_a_digest_that_is_not_installed(admin, monkeypatch):
     monkeypatch.setitem(sys.modules, "poesia.digest.pages", None)
     assert "[digest]" in admin.get("/digest/").text
+
+
+def test_a_gateway_that_cannot_notice_risk(admin):
+    assert "no sign of risk is noticed" in admin.get("/").text

@@ -1,11 +1,10 @@
 """Each page, with something on it: axe-core finds nothing serious, and it fits a phone."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
 from poesia.store.accounts import LONGEST_NAME
 from poesia.webadmin.forms import LONGEST_LABEL
-from support.browser import open_page
+from support.browser import faults, open_page
 from support.pages import RUDE
 from support.staff import ask
 
@@ -13,17 +12,9 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en"}
 PHONE = {"viewport": {"width": 360, "height": 740}, "locale": "fr"}  # the language with the longest words
 ADMIN = """
 / /sites?length=schedule /lesson /why /blocks /adults /groups /groups/new /groups/strictness /pupils
-/directory /accounts /decisions /lists /decryption /setup /password /quarantine /learning /no-such-page
+/directory /accounts /decisions /lists /decryption /setup /password /quarantine /learning
+/safeguarding /review /no-such-page
 """.split()
-
-
-def faults(page, with_axe=True):
-    found = Axe().run(page).response["violations"] if with_axe else []
-    serious = [
-        (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
-    ]
-    is_too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
-    return [(page.url, fault) for fault in serious + ["too wide"] * is_too_wide]
 
 
 @pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])

@@ -6,8 +6,8 @@ from hypothesis import settings as trials
 from hypothesis import strategies as st
 
 from poesia.core.errors import PoesiaError
+from poesia.core.mail_addresses import mail_address
 from poesia.digest import plain
-from poesia.digest.addresses import mail_address
 from poesia.digest.feeds import read_feed
 from poesia.digest.newspaper_pages import read_section, with_its_page
 from poesia.digest.opml import read_opml, write_opml

@@ -4,6 +4,8 @@ import contextlib
 import os
 import subprocess
 
+from axe_playwright_python.sync_playwright import Axe
+
 from support.needs import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -55,3 +57,12 @@ def press(page, button):
     """The buttons of the admin all load a page."""
     with (page if hasattr(page, "goto") else page.page).expect_navigation():
         page.get_by_role("button", name=button, exact=True).click()
+
+
+def faults(page, with_axe=True):
+    found = Axe().run(page).response["violations"] if with_axe else []
+    serious = [
+        (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+    ]
+    is_too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    return [(page.url, fault) for fault in serious + ["too wide"] * is_too_wide]

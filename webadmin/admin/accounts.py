@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from poesia.core.errors import PoesiaError
 from poesia.store import accounts
 from poesia.store.accounts import LONGEST_NAME, Account, Purpose
+from poesia.store.safeguarding import all_leads, log_for_leads
 from poesia.webadmin.forms import done, on_error, typed
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.services import services
@@ -61,6 +62,7 @@ def new_link() -> str:
     with services().database.write() as connection:
         account = _named(connection)
         record(connection, N_("Made a password link"), account.name)
+        _tell_leads(connection, N_("Made a password link"), account)
         link = _link(connection, account)
     return show(link, account.name)
 
@@ -70,6 +72,7 @@ def new_link() -> str:
 def remove() -> ResponseReturnValue:
     with services().database.write() as connection:
         account = _named(connection)
+        _tell_leads(connection, N_("Removed an account"), account)
         accounts.remove_account(connection, account.name)
         record(connection, N_("Removed an account"), account.name)
     return done(_("Removed: %(name)s", name=account.name), url_for(".show"))
@@ -79,6 +82,12 @@ def _named(connection: sa.Connection) -> Account:
     """Never one's own, so that a school always has an administrator."""
     account = accounts.find_account(connection, typed("account")) or abort(404)
     return abort(403) if account.name == g.account.name else account
+
+
+def _tell_leads(connection: sa.Connection, action: str, account: Account) -> None:
+    """Whoever holds a lead's link could read the alerts."""
+    if account.name in all_leads(connection):
+        log_for_leads(connection, g.account.name, action, account.name)
 
 
 def _in_form(name: str) -> Account:

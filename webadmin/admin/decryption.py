@@ -67,7 +67,7 @@ def ways_round(school: School) -> list[tuple[str, str]]:
 def add() -> ResponseReturnValue:
     pasted = read_pasted(request.form.get("sites", ""))
     sites = [site for site, _page in pasted.places]
-    if too_wide := next(filter(_is_public_suffix, sites), None):
+    if too_wide := next(filter(is_public_suffix, sites), None):
         raise PoesiaError(_("“%(text)s” would cover too many sites.", text=too_wide))
     if own := next(filter(_is_the_gateway, sites), None):
         raise PoesiaError(
@@ -96,7 +96,7 @@ def dismiss() -> ResponseReturnValue:
     return done(_("Saved."), url_for(".show"))
 
 
-def _is_public_suffix(site: str) -> bool:
+def is_public_suffix(site: str) -> bool:
     """Such as `com` or `co.uk`, under which anybody can have a site."""
     return not is_ip(site) and ("." not in site or get_tld(site) == site)
 
@@ -106,7 +106,7 @@ def _is_the_gateway(host: str) -> bool:
 
 
 def _is_worth_offering(host: str, school: School) -> bool:
-    return not (school.is_undecrypted(host) or _is_the_gateway(host) or _is_public_suffix(host))
+    return not (school.is_undecrypted(host) or _is_the_gateway(host) or is_public_suffix(host))
 
 
 def _change(sites: Collection[str], is_added: bool, remark: str = "") -> ResponseReturnValue:

@@ -7,6 +7,8 @@ from flask import Response
 from poesia.core.messages import Visit
 from poesia.core.verdict import Verdict
 from poesia.webadmin.i18n import _, speaking
+from poesia.webadmin.own_address import OWN_HOST
+from poesia.webadmin.pupil.refusals import OWN_PATH
 from poesia.webadmin.rendering import safety_headers
 
 
@@ -18,6 +20,11 @@ def api_error(visit: Visit, verdict: Verdict, reference: str | None) -> Response
             if verdict.category
             else _("Your school's filter could not check this, so it was not sent.")
         )
+        if verdict.concern:
+            help_page = f"http://{OWN_HOST}{OWN_PATH}/help"
+            message += " " + _(
+                "If something is wrong, you can talk to someone: %(address)s", address=help_page
+            )
         message += f" {_('Reference')}: {reference}" if reference else ""
     status = 403 if verdict.judged else 503
     error = {

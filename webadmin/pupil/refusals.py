@@ -47,8 +47,9 @@ def block_page(
     ticket: str,
     earlier: Request | None = None,
     nonce: str = "",
+    is_told: bool = False,
 ) -> Response:
-    """`earlier` is this pupil's last request for the same page."""
+    """`earlier` is this pupil's last request for the same page. `is_told` says that a lead has an alert."""
     nonce = nonce or secrets.token_urlsafe(16)
     with speaking(visit.headers.get("accept-language", "") or language()):
         page = TEMPLATES.get_template("pupil/blocked.html").render(
@@ -61,6 +62,7 @@ def block_page(
             own_path=OWN_PATH,
             longest_reason=LONGEST_REASON,
             nonce=nonce,
+            is_told=is_told,
         )
     return Response(page, 403 if verdict.judged else 503, safety_headers(nonce))
 

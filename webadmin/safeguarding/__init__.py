@@ -1,0 +1,1 @@
+"""Help for a pupil at risk, and alerts for the safeguarding leads."""
