@@ -7,7 +7,7 @@ the body, and gets back a `Delivery` to send on, or `Refused` is raised. An insp
 import contextlib
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sized
 from typing import Self
 
 from poesia.core.body import MAX_DOCUMENT, decode, decode_start, decoded, salvage, size_limit, too_large
@@ -79,7 +79,7 @@ class Inspection:
         with self._refusing():
             return await self._inspect(reply, self._held(read))
 
-    async def messages[Other](
+    async def messages[Other: Sized](
         self, source: Source[Other], unfinished: Callable[[], int]
     ) -> AsyncIterator[list[str | Other]]:
         """What a site sends on a WebSocket. `unfinished` is how much of the next message has come."""

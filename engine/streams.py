@@ -3,12 +3,12 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sized
 
 from poesia.core.body import MAX_DOCUMENT, decode_start, too_large
 from poesia.core.content import Content, Kind
 from poesia.core.errors import Unreadable
-from poesia.core.media import is_picture
+from poesia.core.media import UTF_16_MARKS, is_picture
 from poesia.core.messages import Reply, Visit
 from poesia.core.verdict import Ground, Verdict
 from poesia.engine.cleaning import Cleaner
@@ -35,8 +35,9 @@ async def is_a_stream(visit: Visit, reply: Reply, body: HeldBody) -> bool:
     stays_open, kind = await _stays_open(body), reply.kind(bytes(body.held))
     is_an_answer = visit.method == "POST" or not visit.is_page_part
     is_chat = is_an_answer and "text/html" not in visit.headers.get("accept", "") and len(body.held) < BULK
-    if kind is Kind.DATA and MARKS.search(decode_start(bytes(body.held), reply.codings, BULK)):
-        return False  # a notebook or an editor's document that comes slowly
+    start = decode_start(bytes(body.held), reply.codings, BULK)
+    if start.startswith(UTF_16_MARKS) or (kind is Kind.DATA and MARKS.search(start)):
+        return False  # it cannot be cut by its bytes, or it is a pupil's file that comes slowly
     return kind in (Kind.DATA, Kind.TEXT) and (stays_open or (kind is Kind.TEXT and is_chat))
 
 
@@ -82,14 +83,14 @@ def events_in(body: HeldBody, framing: Framing) -> Source[bytes]:
         unfinished = len(body.held) if used < AT_ONCE else 0
         if unfinished > MAX_DOCUMENT:
             raise too_large()
-        if is_picture(start):
-            raise Unreadable("it is a picture that is sent as a stream of text")
+        if is_picture(start) or start.startswith(UTF_16_MARKS):
+            raise Unreadable("it is sent as a stream, but is not text in UTF-8")
         return [event.decode(errors="surrogateescape") for event in events] if events != [b""] else None
 
     return more
 
 
-class StreamFilter[Other]:
+class StreamFilter[Other: Sized]:
     """`enforce` gets each verdict, and raises unless it allows. Without `locate`, nothing is read."""
 
     def __init__(

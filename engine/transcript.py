@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from poesia.extract.segments import Locate, Notice, Segment, rewrite
 
 GATHER, SILENCE = 0.06, 0.2  # seconds for which a whole sentence waits, and an unfinished one
 MOST_PATHS = 16
+EVENT_SIZE = 32  # counted for each, so that empty ones cannot pile up
 PROSE = re.compile(r"[^\W\d][^\w\s]*+\s|\s[^\w\s]*+[^\W\d]|[^\W\0-\x7f]")
 ONE_WORD = re.compile(
     r"(?!\[?(?:\d*(?:ping|pong|probe)|ok|done|heartbeat|keep-?alive)\]?$)\W*+[^\W\d_]{1,20}\W*+", re.I
@@ -26,19 +27,19 @@ TEXT_PATHS = {
 }
 
 
-class Waiting[Other](NamedTuple):
+class Waiting[Other: Sized](NamedTuple):
     event: str | Other
     fragments: list[Fragment]
 
 
-class Transcript[Other]:
+class Transcript[Other: Sized]:
     """Events are text. Anything else, such as a binary message, only keeps its place among them."""
 
     def __init__(self, locate: Locate, find: Find, notice: Callable[[], Notice]) -> None:
         self._locate, self._find, self._notice = locate, find, notice
         self._threads: dict[str, TextThread] = {}
         self._waiting: deque[Waiting[Other]] = deque()
-        self.size = 0  # of the text that waits
+        self.size = 0  # of what waits
 
     def add(self, event: str | Other, now: float) -> None:
         fragments: list[Fragment] = []
@@ -49,7 +50,7 @@ class Transcript[Other]:
 
         if isinstance(event, str):
             rewrite(event, self._locate, note, Notice(""))
-            self.size += len(event)
+        self.size += EVENT_SIZE + len(event)
         self._waiting.append(Waiting(event, fragments))
 
     def due(self) -> float | None:
@@ -100,11 +101,9 @@ class Transcript[Other]:
         return sum(1 for _ in takewhile(lambda each: all(map(may_leave, each.fragments)), self._waiting))
 
     def _edited(self, event: str | Other, fragments: list[Fragment]) -> str | Other:
-        if not isinstance(event, str):
-            return event
-        self.size -= len(event)
+        self.size -= EVENT_SIZE + len(event)
         cuts = deque(fragment.thread.send(fragment) for fragment in fragments)
-        if not any(cuts):
+        if not isinstance(event, str) or not any(cuts):
             return event
         return rewrite(
             event, self._locate, lambda segment: apply(cuts.popleft(), segment.texts), self._notice()

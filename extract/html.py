@@ -1,7 +1,7 @@
 """HTML, with the data that its scripts would put into it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from poesia.extract import json, markup_segments
@@ -30,11 +30,15 @@ def read(page: Page) -> None:
 
 def cleaned(source: str, edits: Edits, notice: Notice) -> str:
     """Where the data changes too, notices are plain text, which is what its script will expect to find."""
-    fields = markup_segments.field_text(source).splitlines()
-    is_in_a_field = any(edits(Segment([Run(0, 1, line)])) != [line] for line in fields)
+    values, lines = markup_segments.field_text(source)
+    is_in_an_editor = any(edits(Segment([Run(0, 1, line)])) != [line] for line in lines)
     edits.count = 0
-    if not is_in_a_field:  # or the script would put the change into the field, and the pupil would save it
-        source = rewrite(source, _data, edits, notice)
+
+    def unless_a_value(segment: Segment) -> Sequence[str]:
+        return segment.texts if "".join(segment.texts) in values else edits(segment)
+
+    if not is_in_an_editor:  # or the script would put the change into it, and the pupil would save that
+        source = rewrite(source, _data, unless_a_value, notice)
         edits.follow_the_data()
     return rewrite(source, markup_segments.segments, edits, Notice(notice.text) if edits.count else notice)
 

@@ -59,11 +59,11 @@ def attributes(source: str, is_wanted: Callable[[str, str], bool]) -> Iterator[R
                 yield Run(*found.span(value), html.unescape(found[value]))
 
 
-def field_text(source: str) -> str:
-    """What stands in its forms and editors."""
+def field_text(source: str) -> tuple[set[str], list[str]]:
+    """The values of its inputs, and the lines in its editors."""
     root = parse(FOREIGN.sub("?", source))
-    values = (node.attrs.get("value") or "" for node in root.css("input[value]"))
-    return "\n".join([*values, *(node.text() for node in root.css(FIELDS))])
+    values = {node.attrs.get("value") or "" for node in root.css("input[value]")}
+    return values, [line for node in root.css(FIELDS) for line in node.text().splitlines()]
 
 
 def escape(text: str) -> str:

@@ -11,7 +11,7 @@ from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import websocket
 from mitmproxy.websocket import WebSocketMessage
 from wsproto.connection import ConnectionState
-from wsproto.events import CloseConnection, Event, Message, TextMessage
+from wsproto.events import BytesMessage, CloseConnection, Event, TextMessage
 from wsproto.frame_protocol import CloseReason, Opcode
 
 from poesia.addons.internals.connection import Perform, handler_of
@@ -30,13 +30,18 @@ class RelayHook(commands.StartHook):
     flow: http.HTTPFlow
 
 
+class BinaryFrame(BytesMessage):
+    def __len__(self) -> int:
+        return len(self.data)
+
+
 class WebSocket(websocket.WebsocketLayer):
     """It assembles only text, and keeps no message once that has been sent on."""
 
     def __init__(self, context: Context, flow: http.HTTPFlow) -> None:
         super().__init__(context, flow)
         flow.metadata["poesia.websocket"] = self
-        self._unread: list[str | Event] = []
+        self._unread: list[str | BinaryFrame] = []
         self._unread_size = 0
         self._unfinished = {side.id: io.StringIO(newline="") for side in (context.client, context.server)}
         self._arrived = asyncio.Event()
@@ -78,7 +83,7 @@ class WebSocket(websocket.WebsocketLayer):
                         yield from self._from_client(whole) if from_client else self._from_site(whole)
                 self._arrived.set()
 
-    async def read(self, patience: float | None) -> list[str | Event] | None:
+    async def read(self, patience: float | None) -> list[str | BinaryFrame] | None:
         """Whole text messages, and frames of binary ones. None once it has closed."""
         if not self._unread and not self._close:
             self._arrived.clear()
@@ -90,7 +95,7 @@ class WebSocket(websocket.WebsocketLayer):
         unread, self._unread, self._unread_size = self._unread, [], 0
         return unread or (None if self._close else [])
 
-    async def send(self, messages: list[str | Event]) -> None:
+    async def send(self, messages: list[str | BinaryFrame]) -> None:
         frames = [TextMessage(each) if isinstance(each, str) else each for each in messages]
         await self._handler.perform(self, self._send(self.client_ws, *frames))
 
@@ -130,11 +135,16 @@ class WebSocket(websocket.WebsocketLayer):
     def _from_site(self, received: Event) -> layer.CommandGenerator[None]:
         if isinstance(received, CloseConnection):
             self._close = self._close or received
-        elif not isinstance(received, Message):  # a ping or a pong
+        elif isinstance(received, TextMessage):
+            self._keep(received.data)
+        elif isinstance(received, BytesMessage):
+            self._keep(BinaryFrame(received.data, received.frame_finished, received.message_finished))
+        else:  # a ping or a pong
             yield from self._send(self.client_ws, received)
-        else:
-            self._unread.append(received.data if isinstance(received, TextMessage) else received)
-            self._unread_size += len(received.data) + 1
+
+    def _keep(self, message: str | BinaryFrame) -> None:
+        self._unread.append(message)
+        self._unread_size += len(message) + 1
 
     def _send(self, to: websocket.WebsocketConnection, *frames: Event) -> layer.CommandGenerator[None]:
         if to.state is ConnectionState.OPEN:

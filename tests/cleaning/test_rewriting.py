@@ -62,6 +62,11 @@ def test_the_data_that_would_put_it_back_is_cleaned_alike():
     assert cleaned(app(BAD, BAD)) == app("[&#233;]", "[é]")
 
 
+def test_an_oath_in_a_search_box_does_not_leave_the_data_uncleaned():
+    app = '<input value="darn it"><script>window.state = {"query": "darn it", "result": "%s"}</script>'
+    assert cleaned(app % BAD) == app % r"[\u00e9]"
+
+
 def test_markup_keeps_the_author_where_the_data_does():
     def app(text, in_json):
         state = json.dumps({"post": in_json})

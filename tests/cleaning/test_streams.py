@@ -97,6 +97,11 @@ def test_a_large_event_of_markup_is_cleaned_as_a_page(pupil, origin):
     assert text.endswith(event.partition(HATEFUL)[2]) and HATEFUL not in text
 
 
+def test_slow_text_in_utf_16_is_read(pupil, origin):
+    text = BAD_TEXT.encode("utf-16")
+    assert pupil.status(streaming(origin, "text/plain", [text[:100], text[100:]], 0.4)) == 403
+
+
 def test_a_notebook_that_comes_slowly_is_not_changed(pupil, origin):
     halves = ['{"nbformat": 4, "cells": [', json.dumps({"text": [*HARMLESS, OATH]}) + "]}"]
     assert pupil.get(streaming(origin, "application/json", halves, 0.5), {}).text == "".join(halves)

@@ -113,6 +113,15 @@ def test_prose_waits_briefly(text, wait):
     assert asyncio.run(stream.release(1 + wait)) == [text]
 
 
+def test_what_waits_behind_a_sentence_is_counted():
+    stream = transcript()
+    for event in ("Half of a", bytes(1000), *[""] * 1000):
+        stream.add(event, 1)
+    assert stream.size > 2000
+    asyncio.run(stream.release(math.inf))
+    assert stream.size == 0
+
+
 def test_an_unfinished_thought_does_not_hold_up_the_answer():
     async def run():
         stream, sent = transcript(), []
