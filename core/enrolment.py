@@ -1,16 +1,17 @@
 """What a list of pupils, from a spreadsheet or a directory, would change among a school's people."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from poesia.core.people import Person, folded
+from poesia.core.people import Person, bare_name, folded
 from poesia.core.school import YOUTUBE_LEVELS, Client, Group, School
 from poesia.core.settings import AGES
 
-MISSPELT = 0.87  # the least likeness of a name to its correction: a brother's or sister's is less
+MISSPELT = 0.8  # the least likeness of a word to its correction
 
 
 class Change(NamedTuple):
@@ -93,21 +94,21 @@ class _Known:
         """A sign-in or a device with quite another name beside it has passed to somebody else."""
         if found := self._in_directory.get(row.directory_id or ""):
             return found
-        for owner in filter(None, map(self._owner, row.sign_ins)):
-            shares_a_word = not set(folded(owner.name).split()).isdisjoint(folded(row.name).split())
-            if (shares_a_word and not (row.directory_id and owner.directory_id)) or _may_be_named(owner, row):
+        for sign_in in row.sign_ins:
+            if (owner := self._owner(sign_in)) and _is_same_pupil(owner, row, sign_in):
                 return owner
         for holder in filter(None, map(self.school.members.get, row.devices)):
-            if not (row.sign_ins and holder.sign_ins) and _may_be_named(holder, row):
+            if not (row.sign_ins and holder.sign_ins) and may_be_named(holder, row.name):
                 return holder
         namesakes = self._namesakes[key := (folded(row.name), row.group)]
         is_only_one = row.name and len(namesakes) == self._listed[key] == 1
         return namesakes[0] if is_only_one and not (row.sign_ins and namesakes[0].sign_ins) else None
 
     def group_of(self, row: Person, found: Person | None) -> str | None:
-        """For a row that names none. A sign-in or device that is handed over brings its group along."""
+        """For a row that names none. A sign-in or device that is handed over brings its group along, unless
+        the directory has given a leaver's sign-in to a newcomer, who may be far younger."""
         holder = found or next(filter(None, map(self.school.members.get, row.clients)), None)
-        return holder.group if holder else None
+        return holder.group if holder and (found or not (row.directory_id and holder.directory_id)) else None
 
     def _owner(self, sign_in: str) -> Person | None:
         """The same name in another domain is the same pupil, unless the list has them both."""
@@ -119,9 +120,29 @@ class _Known:
         )
 
 
-def _may_be_named(person: Person, row: Person) -> bool:
-    first, second = (" ".join(sorted(folded(each.name).replace(",", " ").split())) for each in (person, row))
-    if not first or not second or first == second:
-        return True
-    numbers = [list(filter(str.isdigit, name)) for name in (first, second)]  # "Desk 11" is not "Desk 12"
-    return numbers[0] == numbers[1] and SequenceMatcher(None, first, second).ratio() >= MISSPELT
+def may_be_named(person: Person, name: str) -> bool:
+    """Whether it is their name in another order, longer, shorter or slightly misspelt. Each word counts by
+    itself, since brothers and sisters differ in only one."""
+    shorter, longer = sorted((_words(person.name), _words(name)), key=len)
+    numbers = [re.findall(r"\d+", " ".join(each)) for each in (shorter, longer)]  # "Desk 11" is not "Desk 12"
+    return not shorter or (
+        numbers[0] == numbers[1] and all(any(_is_alike(word, other) for other in longer) for word in shorter)
+    )
+
+
+def _is_same_pupil(owner: Person, row: Person, sign_in: str) -> bool:
+    if row.directory_id and not owner.directory_id and sign_in == row.sign_ins[0]:
+        # The directory's first reading: it may say Robert where the school's list said Bob.
+        return may_be_named(owner, row.name) or not set(_words(owner.name)).isdisjoint(_words(row.name))
+    ours, theirs = ({bare_name(each) for each in one.sign_ins if "@" not in each} for one in (owner, row))
+    if ours and theirs and ours.isdisjoint(theirs) and not (owner.name and row.name):
+        return False  # all that they share may be a parent's mail address
+    return may_be_named(owner, row.name)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"\w+", re.sub("['’]", "", folded(name)))
+
+
+def _is_alike(word: str, other: str) -> bool:
+    return word == other[0] or other == word[0] or SequenceMatcher(None, word, other).ratio() >= MISSPELT
