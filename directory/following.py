@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from poesia.core.enrolment import changes_for, strictest
+from poesia.core.enrolment import changes_for, may_be_named, strictest
 from poesia.core.people import Person, folded
 from poesia.core.school import Group, School
 from poesia.core.settings import Settings
@@ -54,7 +54,9 @@ def enrol(connection: sa.Connection, entries: Sequence[Entry], preset: str) -> d
 
     def is_own(address: str, entry: Entry) -> bool:
         """Brothers and sisters may have a parent's address, and a pupil may be able to edit theirs."""
-        return uses[address] == 1 and school.members.get(address, Person()).directory_id in (None, entry.id)
+        holder = school.members.get(address, Person())
+        is_unlinked = not holder.directory_id and may_be_named(holder, entry.name)
+        return uses[address] == 1 and (is_unlinked or holder.directory_id == entry.id)
 
     def as_person(entry: Entry) -> Person:
         theirs = [groups[name] for name in map(folded, entry.groups) if name in groups]

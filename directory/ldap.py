@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import ldap3
 from ldap3.core.exceptions import LDAPException
-from ldap3.utils.conv import escape_filter_chars
+from ldap3.utils.conv import escape_bytes
 
 from poesia.core.address import is_ip
 from poesia.core.download import trusted_authorities
@@ -19,9 +19,11 @@ from poesia.core.settings import Settings
 
 PATIENCE = 5  # seconds
 PAGE = 500
+LONGEST_TYPED = 1000
 MOST_ENTRIES = 50_000
 PAGING = "1.2.840.113556.1.4.319"
-WRONG_PASSWORD = 49
+# Results of a bind that are about that one account: a wrong password, a lock-out, a disabled account.
+ACCOUNT_REFUSED = {19, 48, 49, 50, 53}
 # Active Directory's first, then those of OpenLDAP and Google.
 SIGN_IN, IDENTIFIER = ("sAMAccountName", "uid"), ("objectGUID", "entryUUID")
 MAIL = ("mail", "userPrincipalName")
@@ -72,16 +74,17 @@ class Directory:
 
     def with_password(self, name: str, password: str) -> Entry | None:
         """Their entry, if the password is theirs."""
-        if not password:  # a server takes that for an anonymous sign-in, and accepts it
+        # A server accepts an empty password, as an anonymous sign-in, and hangs up on a huge request.
+        if not password or max(len(name), len(password)) > LONGEST_TYPED:
             return None
         terms = [(each, bare_name(name)) for each in SIGN_IN] + [(each, name) for each in MAIL if "@" in name]
-        found = self._search(f"(|{''.join(f'({key}={escape_filter_chars(value)})' for key, value in terms)})")
+        found = self._search(f"(|{''.join(f'({key}={_escaped(value)})' for key, value in terms)})")
         if len(found := [entry for entry in found if name.casefold() in entry.addresses] or found) != 1:
             return None
         with self._connected(found[0].dn, password) as connection:
             if connection.bind():
                 return found[0]
-            if connection.result["result"] != WRONG_PASSWORD:
+            if connection.result["result"] not in ACCOUNT_REFUSED:
                 raise _refusal(connection)
         return None
 
@@ -99,9 +102,7 @@ class Directory:
                 connection.search(
                     settings.ldap_base, query, attributes=wanted, paged_size=PAGE, paged_cookie=cookie
                 )
-                if connection.result[
-                    "result"
-                ]:  # such as a limit, after which the rest would seem to have left
+                if connection.result["result"]:  # after a limit, the rest would seem to have left
                     raise _refusal(connection)
                 found = (each for each in connection.response if each["type"] == "searchResEntry")
                 entries += filter(None, map(self._entry, found))
@@ -126,7 +127,7 @@ class Directory:
             found["dn"],
             next((value.hex() for value in raw(*IDENTIFIER)), sign_in),
             sign_in,
-            next(iter(texts(*NAME)), "")[:100],
+            next((name for name in texts(*NAME) if name.casefold() != sign_in), "")[:100],
             tuple(dict.fromkeys(each.casefold() for each in texts(*MAIL) if "@" in each and ":" not in each)),
             tuple(map(common_name, texts(self._settings.ldap_group_attribute))),
         )
@@ -159,6 +160,11 @@ class Directory:
                     connection.unbind()
         except (LDAPException, OSError, ValueError) as error:
             raise DirectoryUnavailable(str(error)) from error
+
+
+def _escaped(value: str) -> str:
+    """Every byte, since ldap3 would take `:=` or `>=` in a value for the filter's own."""
+    return str(escape_bytes(value.encode(errors="replace")))
 
 
 def _refusal(connection: Any, opening: str = "") -> DirectoryUnavailable:

@@ -89,6 +89,11 @@ def set_identity(connection: sa.Connection, name: str, identity: str) -> None:
     connection.execute(accounts.update().filter_by(name=name).values(identity=identity))
 
 
+def end_invitation(connection: sa.Connection, name: str) -> None:
+    """Shuts out whoever used an earlier link to sign in through the provider."""
+    connection.execute(accounts.update().filter_by(name=name, follows_claims=False).values(identity=""))
+
+
 def password_hash(connection: sa.Connection, name: str) -> str | None:
     return connection.execute(sa.select(accounts.c.password_hash).where(accounts.c.name == name)).scalar()
 
@@ -118,6 +123,10 @@ def holder_of(connection: sa.Connection, purpose: Purpose, token: str) -> str | 
 
 def revoke_token(connection: sa.Connection, token: str) -> None:
     connection.execute(tokens.delete().where(tokens.c.digest == _digest(token)))
+
+
+def revoke_tokens_of(connection: sa.Connection, name: str) -> None:
+    connection.execute(tokens.delete().filter_by(name=name))
 
 
 def count_attempt(connection: sa.Connection, address: str, name: str) -> bool:

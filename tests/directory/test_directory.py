@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from unittest.mock import patch
 
+import ldap3
 import pytest
 import trustme
 from browser.test_every_page import faults
@@ -166,6 +167,51 @@ def test_an_outage_lets_in_those_who_were_in_and_nobody_new(gateway, admin, slap
         asyncio.run(outage(passwords.DirectoryPasswords(settings, database, School)))
 
 
+def test_one_pupils_refusal_is_no_outage_and_an_old_password_does_not_return_in_one(
+    admin, slapd, settings, monkeypatch
+):
+    monkeypatch.setattr(passwords, "RIGHT_FOR", 0)
+    slapd.add_pupils("changes", "disabled", "next")
+
+    async def day(checker):
+        for name in ("changes", "disabled"):
+            assert await checker.signed_in(name, f"pässword of {name}") == name
+        for odd in (" ", "a:=b", "a>=b", "a~=b", "=", "@", "\\", "a\\", "\udc80", "x" * 60_000):
+            assert await checker.signed_in(odd, "x") == ""
+            assert await checker.signed_in("next", f"guess {len(odd)} {odd[:9]!a}") == ""
+            assert checker._paused_until == 0, odd[:9]
+        with slapd.managed() as directory:
+            directory.modify(f"uid=changes,{PUPILS}", {"userPassword": [("MODIFY_REPLACE", ["new"])]})
+        assert await checker.signed_in("SCHOOL\\changes", "new") == "changes"
+
+        def unwilling(connection, bind=ldap3.Connection.bind):  # as 389 Directory Server answers
+            if "disabled" not in connection.user:
+                return bind(connection)
+            connection.result = {"result": 53, "description": "unwillingToPerform"}
+            return False
+
+        with patch("ldap3.Connection.bind", unwilling):
+            assert await checker.signed_in("disabled", "pässword of disabled") == ""
+            assert await checker.signed_in("next", "pässword of next") == "next"
+        with patch.object(Directory, "with_password", side_effect=DirectoryUnavailable):
+            assert await checker.signed_in("changes", "pässword of changes") == ""
+            assert await checker.signed_in("SCHOOL\\changes", "new") == "changes"
+
+    with closing(Database(settings)) as database:
+        asyncio.run(day(passwords.DirectoryPasswords(settings, database, School)))
+
+
+def test_a_listed_pupil_stays_one_person_and_keeps_what_is_theirs(admin, slapd, settings):
+    admin.do("/pupils", name="Ana Gil", client="agil, 127.9.9.9, gil@home.test", group=PRIMARY)
+    before = stored_people(settings)["Ana Gil"]
+    slapd.add_pupils("bgil", cn="Bo Gil", mail="gil@home.test")
+    slapd.add_pupils("agil", cn="AGil")  # many accounts have no name but their sign-in
+    admin.do("/directory")
+    people = stored_people(settings)
+    assert replace(people["Ana Gil"], directory_id=None) == before and people["Ana Gil"].directory_id
+    assert people["Bo Gil"].clients == ("bgil",)
+
+
 def test_the_servers_certificate_is_checked_and_a_partial_answer_is_none(slapd, settings, tmp_path):
     trustme.CA().cert_pem.write_to_path(other := tmp_path / "other.pem")
     slapd.add_pupils(*(f"many{number}" for number in range(PAGE + 1)))
@@ -245,6 +291,30 @@ def test_an_invitation_gives_its_roles_once(page, admin):
     sign_in(page, "t2", "/lesson")
     expect(page.get_by_label("Group").locator("option")).to_have_text([ADULTS])
     assert page.goto(link).status == 404
+
+
+def test_a_new_invitation_shuts_out_whoever_used_the_last(page, admin):
+    def invitation(path, **fields):
+        return admin.post(path, **fields).text.partition('id="link" value="')[2].partition('"')[0]
+
+    def is_signed_in(cookies):
+        page.context.clear_cookies()
+        page.context.add_cookies(cookies)
+        page.goto("/lesson")
+        return "/sign-in" not in page.url
+
+    # On a classroom's computer, the provider may still have a pupil's session.
+    with page.expect_request(lambda request: "prompt=select_account" in request.url):
+        sign_in(page, "wrong1", invitation("/accounts", name="astray", groups=[ADULTS]))
+    assert is_signed_in(strangers := page.context.cookies())
+    page.context.clear_cookies()
+    sign_in(page, "t6", invitation("/accounts/link", account="astray"))
+    assert not is_signed_in(strangers)
+    page.goto(invitation("/accounts/link", account="astray"))
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_label("Password").press("Enter")
+    press(page, "Sign out")
+    assert sign_in(page, "t6").status == 403
 
 
 @pytest.mark.parametrize(

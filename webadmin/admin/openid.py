@@ -47,7 +47,11 @@ def refuse(refusal: Refusal) -> ResponseReturnValue:
 def start() -> ResponseReturnValue:
     session["openid"] = {name: request.args.get(name, "")[:LONGEST_KEPT] for name in ("next", "invitation")}
     with _provider() as provider:
-        onward: ResponseReturnValue = provider.authorize_redirect(url_for(".finish", _external=True))
+        # Or an invitation would go to whoever is signed in at the provider, such as the last pupil here.
+        asking = {"prompt": "select_account"} if session["openid"]["invitation"] else {}
+        onward: ResponseReturnValue = provider.authorize_redirect(
+            url_for(".finish", _external=True), **asking
+        )
         return onward
 
 
@@ -64,7 +68,7 @@ def finish() -> ResponseReturnValue:
         if invitation := wanted.get("invitation"):
             if not (name := accounts.holder_of(connection, Purpose.SET_PASSWORD, invitation)):
                 return notice("used-link")
-            accounts.revoke_token(connection, invitation)
+            accounts.revoke_tokens_of(connection, name)
             accounts.set_identity(connection, name, identity)
         account = _account(connection, identity, claims)
     if not account:

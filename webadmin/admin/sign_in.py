@@ -66,6 +66,7 @@ def welcome(token: str) -> ResponseReturnValue:
             if (zone := request.form.get("zone", "")) in time_zones():  # the browser's
                 set_time_zone(connection, zone)
         accounts.set_password(connection, name, generate_password_hash(password))
+        accounts.end_invitation(connection, name)
     start_session(name)
     return redirect("/", 303)
 
