@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -94,6 +94,14 @@ class School:
         name = re.sub(r"\+.*", "", name)
         is_ours = domain in self._mail_domains or not self._mail_domains
         return self.members.get(f"{name}@{domain}") or (self._by_bare_name.get(name) if is_ours else None)
+
+    def sender_of_mail(self, sender: str, recipients: Iterable[str]) -> Person | None:
+        """As `owner_of_mail`, but only from a domain that the pupil or a recipient has. Most mail comes from
+        outside, where any stranger may have a pupil's name before the @."""
+        if not (owner := self.owner_of_mail(sender)):
+            return None
+        domains = {each.casefold().partition("@")[2] for each in (*recipients, *owner.clients) if "@" in each}
+        return owner if sender.casefold().partition("@")[2] in domains else None
 
     def people_named(self, name: str) -> list[Person]:
         wanted = folded(name)

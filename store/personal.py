@@ -2,7 +2,7 @@
 news digest. A sign-in or address that is nobody's has records too.
 What only safeguarding leads may read is left out."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,10 +11,10 @@ from poesia.core.people import Person, Who, folded
 from poesia.core.school import School
 from poesia.store.digest_issues import issues_of, items_of
 from poesia.store.digest_readers import Reader, all_readers, remove_reader
-from poesia.store.people import SETTINGS, all_people, is_about, personal_tables
+from poesia.store.people import SETTINGS, all_people, is_about, personal_tables, save_people
 from poesia.store.quarantine import HeldMail, all_held, delete_held, drop_recipients
 from poesia.store.revision import mark_changed
-from poesia.store.schema import FOR_LEADS, clients, people
+from poesia.store.schema import FOR_LEADS, people
 
 type Records = dict[str, list[dict[str, Any]]]
 
@@ -49,18 +49,19 @@ def erase_records(connection: sa.Connection, who: Who, with_settings: bool) -> d
     """Gives how many of each kind went. Without `with_settings`, they are filtered as before. Mail that also
     waits for others stays for those. Follow it with `Database.scrub`."""
     school, erased = _school_with(connection, who), {}
+    if with_settings and isinstance(who, int):  # which makes their devices' permissions theirs
+        save_people(connection, [replace(school.people[who], clients=())])
     for table, theirs in _conditions(who).items():
         if with_settings or table not in SETTINGS:
             erased[table.name] = connection.execute(table.delete().where(theirs)).rowcount
     for mail, own in (held := _mail_of(connection, school, who)):
-        if _is_theirs(school, who, mail.sender) or set(own) == set(mail.recipients):
+        if _has_sent(school, who, mail) or set(own) == set(mail.recipients):
             delete_held(connection, mail.digest)
         else:
             drop_recipients(connection, mail.digest, own)
     for reader in (readers := _readers_of(connection, school, who)):
         remove_reader(connection, reader.id)
     if with_settings and isinstance(who, int):
-        connection.execute(clients.delete().filter_by(person=who))
         connection.execute(people.delete().filter_by(id=who))
     mark_changed(connection)
     return erased | {"held_mail": len(held), "digest": len(readers)}
@@ -79,8 +80,15 @@ def _school_with(connection: sa.Connection, who: Who) -> School:
 
 
 def _is_theirs(school: School, who: Who, address: str) -> bool:
-    owner = school.owner_of_mail(address)
-    return owner is not None and owner.id == (who if isinstance(who, int) else 0)
+    return _is_them(school.owner_of_mail(address), who)
+
+
+def _has_sent(school: School, who: Who, mail: HeldMail) -> bool:
+    return _is_them(school.sender_of_mail(mail.sender, mail.recipients), who)
+
+
+def _is_them(person: Person | None, who: Who) -> bool:
+    return person is not None and person.id == (who if isinstance(who, int) else 0)
 
 
 def _mail_of(connection: sa.Connection, school: School, who: Who) -> list[tuple[HeldMail, list[str]]]:
@@ -89,7 +97,7 @@ def _mail_of(connection: sa.Connection, school: School, who: Who) -> list[tuple[
         (mail, own)
         for mail in all_held(connection)
         if (own := [each for each in mail.recipients if _is_theirs(school, who, each)])
-        or _is_theirs(school, who, mail.sender)
+        or _has_sent(school, who, mail)
     ]
 
 
@@ -98,13 +106,13 @@ def _readers_of(connection: sa.Connection, school: School, who: Who) -> list[Rea
     name = school.people[who].name if isinstance(who, int) else ""
     namesakes = school.people_named(name)
 
-    def is_them(reader: Reader) -> bool:
+    def is_meant(reader: Reader) -> bool:
         if school.owner_of_mail(reader.email):
             return _is_theirs(school, who, reader.email)
         meant = [each.id for each in namesakes if len(namesakes) == 1 or each.group == reader.group]
         return folded(reader.name) == folded(name) and meant == [who]
 
-    return list(filter(is_them, all_readers(connection)))
+    return list(filter(is_meant, all_readers(connection)))
 
 
 def _digest(connection: sa.Connection, reader: Reader) -> dict[str, Any]:

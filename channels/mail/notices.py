@@ -36,7 +36,7 @@ class Notices:
             told, due = list(mail.told), None
             try:
                 for recipient in (each for each in mail.recipients if each not in mail.told):
-                    if (refusal := self._tell(recipient, mail)) and not refusal.is_permanent:
+                    if (refusal := self._tell(recipient, mail)) and not refusal.is_no_mailbox:
                         due = time.time() + RETRY_SECONDS
                     else:
                         told.append(recipient)

@@ -56,3 +56,10 @@ def test_a_decision_on_a_pupils_mail_is_among_their_records(gateway, admin, acti
     assert len(json.loads(admin.get(f"/pupils/records/export?whose={client}").text)["decisions"]) == 1
     admin.do("/pupils/records/erase", whose=client, sure="on")
     assert name not in admin.get("/decisions/export").text.casefold()
+
+    strangers = Mail(f"{name}@outside.test", ("p01@school.test",), b"")
+    stored(gateway, lambda c: hold(c, strangers, DENIED))
+    admin.do(f"/quarantine/{strangers.digest()}/{action}")
+    admin.do("/pupils", client=f"new-{name}")  # which files what was nobody's under its sign-in's owner
+    theirs = json.loads(admin.get(f"/pupils/records/export?whose={client}").text)
+    assert "outside.test" not in str(theirs)

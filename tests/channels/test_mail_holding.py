@@ -96,8 +96,9 @@ def test_mail_that_will_be_tried_again_goes_to_nobody_yet(server, answer):
     assert server.reached == []
 
 
-def test_each_recipient_gets_one_notice_though_it_takes_two_tries(database, server, office):
-    server.answers = {"b@school.test": "452 4.2.2 Full"}
+@pytest.mark.parametrize("answer", ["452 4.2.2 Full", "554 5.7.1 Access denied"])
+def test_each_recipient_gets_one_notice_though_it_takes_two_tries(database, server, office, answer):
+    server.answers = {"b@school.test": answer}
     office.tell_recipients()
     server.answers = {}
     write(database, quarantine.change_held, MAIL.digest(), notice_due=0)

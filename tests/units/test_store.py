@@ -169,6 +169,23 @@ def test_export_and_erasure_cover_mail_and_the_digest_and_no_namesake(connection
         assert quarantine.claim_next_due(connection, 60).digest() == held.digest
 
 
+@pytest.mark.parametrize("clients", [("maria",), ("maria", "parent@school.test", "parent@outside.test")])
+def test_a_strangers_mail_to_another_child_is_not_a_pupils_record(connection, clients):
+    [maria, _] = save_people(connection, [Person("Maria", "", clients[:2]), Person("Bo", "", clients[2:])])
+    for sender in ("maria@outside.test", "maria@school.test"):
+        quarantine.hold(connection, quarantine.Mail(sender, ("p02@school.test",), b""), Verdict(Action.BLOCK))
+    erase_records(connection, maria.id, with_settings=False)
+    assert [mail.sender for mail in quarantine.all_held(connection)] == ["maria@outside.test"]
+
+
+def test_a_leavers_permissions_do_not_wait_at_the_device_for_its_next_holder(connection):
+    for action in Action:
+        add_rule(connection, Rule(action, f"{action}.test", client="10.0.0.5"))
+    [leaver] = save_people(connection, [Person("A", "", ("10.0.0.5",))])
+    assert erase_records(connection, leaver.id, with_settings=True)["rules"] == 1
+    assert [rule.site for rule in current_rules(connection)] == ["block.test"]
+
+
 def test_a_renamed_group_keeps_all_that_names_it(connection):
     save_group(connection, Group("5A", "primary"))
     save_people(connection, [Person("A", "5A", ("p01",))])
@@ -198,7 +215,7 @@ def test_a_leap_of_the_clock_is_believed_only_after_some_days(connection, monkey
 
     sweep_at(start := time.time())
     blocked(connection, "p01")
-    quarantine.hold(connection, quarantine.Mail("p01@school.test", (), b""), Verdict(Action.BLOCK))
+    quarantine.hold(connection, quarantine.Mail("", ("p01@school.test",), b""), Verdict(Action.BLOCK))
     add_rule(connection, Rule(Action.BLOCK, "a.test", client="p01", expires=start + 7 * DAY))
     for hour in range(0, hours_wrong, 4):
         sweep_at(start + 40 * DAY + hour * 3600)

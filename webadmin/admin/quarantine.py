@@ -104,8 +104,10 @@ def _answer(connection: sa.Connection, action: str, digest: str) -> str:
 def _record(connection: sa.Connection, action: str, mail: HeldMail) -> None:
     """The sender may be a pupil, so the record is filed under them, to be erased with their others."""
     name, at, domain = mail.sender.casefold().partition("@")
-    sender = services().gate.school.current.owner_of_mail(mail.sender)
-    record(connection, action, at + domain, sender.id if sender else name.partition("+")[0])
+    sender = services().gate.school.current.sender_of_mail(mail.sender, mail.recipients)
+    is_local = any(each.casefold().endswith(at + domain) for each in mail.recipients)
+    unlisted = name.partition("+")[0] if is_local else ""  # a stranger's name may be a pupil's sign-in too
+    record(connection, action, at + domain, sender.id if sender else unlisted)
 
 
 def _own_mail(connection: sa.Connection, digest: str) -> HeldMail | None:
