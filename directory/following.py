@@ -14,7 +14,7 @@ from poesia.core.school import Group, School
 from poesia.core.settings import Settings
 from poesia.directory.ldap import Directory, DirectoryUnavailable, Entry
 from poesia.store.database import Database
-from poesia.store.directory import Reading, last_reading, note_reading
+from poesia.store.directory import SyncReport, last_reading, note_reading
 from poesia.store.groups import all_groups
 from poesia.store.people import all_people, save_people
 
@@ -23,7 +23,7 @@ MOST_OTHER_GROUPS = 200
 log = logging.getLogger(__name__)
 
 
-def follow_directory(settings: Settings, database: Database) -> Reading:
+def follow_directory(settings: Settings, database: Database) -> SyncReport:
     try:
         if not (entries := Directory(settings).everyone()):
             raise DirectoryUnavailable(
@@ -41,7 +41,7 @@ def follow_directory(settings: Settings, database: Database) -> Reading:
         present = {None, *(entry.id for entry in entries)}
         absent = [each.id for each in all_people(connection).values() if each.directory_id not in present]
         note_reading(
-            connection, reading := Reading(time.time(), "", len(listed), len(lost), dict(others), absent)
+            connection, reading := SyncReport(time.time(), "", len(listed), len(lost), dict(others), absent)
         )
     return reading
 

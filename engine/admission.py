@@ -9,7 +9,7 @@ from poesia.core.policy import Policy
 from poesia.core.rule import Rule
 from poesia.core.school import Group
 from poesia.core.verdict import Ground, Verdict
-from poesia.engine.loans import Loan
+from poesia.engine.inheritance import Inheritance
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,15 @@ class Admission:
     is_inherited: bool = False  # its rule is that of the page it claims to be a part of
     in_adult_mode: bool = False
     is_confidential: bool = False  # a helpline's page or a part of one, of which nothing is recorded
-    lends: Loan | None = None  # to its parts and frames, if it is a page that a rule opens
-    leads_on: bool = False  # it lends to where it redirects, too
+    passes_on: Inheritance | None = None  # to its parts and frames, if it is a page that a rule opens
+    covers_redirect: bool = False  # where it redirects to inherits that too
 
     @property
     def permission(self) -> Rule | None:
         return self.verdict.rule if self.verdict.allowed else None
 
     def covers(self, kind: Kind) -> bool:
-        """A page lends its permission to its parts, never to another page."""
+        """A page's parts inherit its permission. Another page never does."""
         return self.permission is not None and not (self.is_inherited and kind is Kind.PAGE)
 
     def needs_reading(self, kind: Kind) -> bool:

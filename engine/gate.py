@@ -27,8 +27,8 @@ from poesia.decision.signals import is_dangerous
 from poesia.engine.admission import Admission
 from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.engine import Engine
+from poesia.engine.inheritance import MARKUP_READ, Note, PageNotes, named_in, spelt
 from poesia.engine.live_school import POLL_SECONDS, LiveSchool
-from poesia.engine.loans import MARKUP_READ, Loans, Note, named_in, spelt
 from poesia.engine.locks import Locks
 from poesia.engine.monitor import SAVE_SECONDS, Monitor
 from poesia.engine.permissions import Permissions, Ruling
@@ -84,14 +84,14 @@ class Gate:
             verdict, ruling = Verdict.unjudged(Unreadable("it names more than one address to show")), Ruling()
         elif (rule := ruling.rule) and (ruling.lifts_filter or not rule.allows):
             policy, verdict = on_an_allowed_site(policy), Verdict(rule.action, Ground.RULE, rule=rule)
-            if ruling.loan and rule.site not in sites_with_www(host_of(behind_mirror(visit.url))):
+            if ruling.inherited and rule.site not in sites_with_www(host_of(behind_mirror(visit.url))):
                 # An allowed page's advertisers are not vouched for.
                 only_dangers = replace(policy, blocks_listed=is_dangerous)
                 by_address = self.engine.judge_address(visit.url, only_dangers, filters)
                 verdict = verdict if by_address.allowed else by_address
         else:
             verdict = self.engine.judge_address(visit.url, policy, filters)
-        is_lender = ruling.rule and verdict.allowed and not (ruling.is_part or visit.is_page_part)
+        is_parent = ruling.rule and verdict.allowed and not (ruling.is_part or visit.is_page_part)
         return Admission(
             visit,
             group,
@@ -101,22 +101,24 @@ class Gate:
             is_inherited=ruling.is_part,
             in_adult_mode=self.in_adult_mode(visit.client),
             is_confidential=on_helpline or in_helpline,
-            lends=ruling.lends if is_lender else None,
-            leads_on=bool(is_lender) and permissions.leads_on(ruling),
+            passes_on=ruling.passes_on if is_parent else None,
+            covers_redirect=bool(is_parent) and permissions.covers_redirect(ruling),
         )
 
     def note_redirect(self, admission: Admission, reply: Reply) -> None:
-        """Lends a page's permission to the address that it redirects to."""
-        if admission.lends and admission.leads_on and 300 < reply.status < 309:
+        """Passes a page's permission on to the address that it redirects to."""
+        if admission.passes_on and admission.covers_redirect and 300 < reply.status < 309:
             target = spelt(reply.headers.get("location", ""), admission.visit.url)
-            Loans(self.engine.cache, admission.visit.client).set(Note.REDIRECT, target, admission.lends)
+            PageNotes(self.engine.cache, admission.visit.client).set(
+                Note.REDIRECT, target, admission.passes_on
+            )
 
     async def note_parts(self, admission: Admission, reply: Reply, start: bytes) -> None:
-        """Lends a page's permission to the parts and frames that the start of its markup names."""
-        assert admission.lends
+        """Passes a page's permission on to the parts and frames that the start of its markup names."""
+        assert admission.passes_on
         markup = await self.in_decoder(decode_start, start, reply.codings, MARKUP_READ)
         named = await self.in_decoder(named_in, markup.decode(errors="replace"), admission.visit.url)
-        Loans(self.engine.cache, admission.visit.client).set_named(named, admission.lends)
+        PageNotes(self.engine.cache, admission.visit.client).set_named(named, admission.passes_on)
 
     async def admit(
         self, visit: Visit, filters: Collection[str] | None = None, group: Group | None = None

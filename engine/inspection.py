@@ -20,7 +20,7 @@ from poesia.engine.admission import Admission
 from poesia.engine.cleaning import Cleaner, Notices
 from poesia.engine.gate import Gate
 from poesia.engine.held_body import HeldBody, Read, at_once, reader
-from poesia.engine.loans import MARKUP_PATIENCE, MARKUP_READ
+from poesia.engine.inheritance import MARKUP_PATIENCE, MARKUP_READ
 from poesia.engine.outcomes import HOLDING_PATIENCE, Delivery, FetchWhole, Onward, Refused, RefusedInput
 from poesia.engine.parts import Part, data_parts, replacing_parts
 from poesia.engine.streams import (
@@ -105,7 +105,7 @@ class Inspection:
     async def _inspect(self, reply: Reply, body: HeldBody) -> Delivery:
         """Finds out what it is, and so how to read it."""
         admission, changes = self._admission, self.header_changes(reply)
-        if admission.lends and "html" in reply.media_type.lower():
+        if admission.passes_on and "html" in reply.media_type.lower():
             await body.hold(MARKUP_READ, None if admission.needs_reading(Kind.PAGE) else MARKUP_PATIENCE)
             await self._gate.note_parts(admission, reply, bytes(body.held))
         if not admission.needs_reading(Kind.PAGE):

@@ -1,5 +1,5 @@
-"""The rule that holds for a visit, counting the one that an allowed page lends: to its styles, pictures and
-video, to its frames, and to the address that it redirects to."""
+"""The rule that holds for a visit, counting a permission inherited from an allowed page: by its styles,
+pictures and video, by its frames, and by the address that it redirects to."""
 
 import mimetypes
 import re
@@ -16,7 +16,7 @@ from poesia.core.mirrors import behind_mirror
 from poesia.core.rule import EVERY_SITE, Rule
 from poesia.core.school import Group, School
 from poesia.decision.rules import for_page, rules_on_site, strongest
-from poesia.engine.loans import Loan, Loans, Note, Reach, spelt
+from poesia.engine.inheritance import Inheritance, Note, PageNotes, Reach, spelt
 
 # What a page shows or runs but cannot read, so that it is of no use for getting at another site.
 PASSIVE = {"style", "script", "font", "image", "video", "audio", "track"}
@@ -29,24 +29,26 @@ PLAYER = re.compile(
 
 class Ruling(NamedTuple):
     rule: Rule | None = None
-    loan: Loan | None = None  # set if the rule is another page's
+    inherited: Inheritance | None = None  # set if the rule is another page's
     is_part: bool = False  # of that page, as it claims
 
     @property
     def lifts_filter(self) -> bool:
         """Otherwise a rule that allows only opens the way, and the filter judges as usual."""
-        return bool(self.rule and self.rule.allows and self.lends.reach > Reach.DENIALS)
+        return bool(self.rule and self.rule.allows and self.passes_on.reach > Reach.DENIALS)
 
     @property
-    def lends(self) -> Loan:
+    def passes_on(self) -> Inheritance:
         assert self.rule
-        return self.loan or Loan(self.rule.id, Reach.DENIALS if self.rule.in_lesson else Reach.WHOLE)
+        return self.inherited or Inheritance(
+            self.rule.id, Reach.DENIALS if self.rule.in_lesson else Reach.WHOLE
+        )
 
 
 class Permissions:
     def __init__(self, visit: Visit, group: Group, school: School, cache: Cache) -> None:
         self._visit, self._group, self._school = visit, group, school
-        self._loans, self._now = Loans(cache, visit.client), time.time()
+        self._notes, self._now = PageNotes(cache, visit.client), time.time()
         self._host, self._purpose = host_of(visit.url), _purpose(visit)
         self._here = self._on_site(visit.url)
         self._rules = _through_mirror(visit.url, for_page(self._here, visit.url), self._on_page)
@@ -62,16 +64,16 @@ class Permissions:
         found = next(filter(None, self._as_page() if is_page else self._as_part()), Ruling(self._own))
         if is_new and is_page:
             self._note_page(found)
-        elif is_new and found.loan:
+        elif is_new and found.inherited:
             self._note_part(found)
         return found
 
-    def leads_on(self, found: Ruling) -> bool:
+    def covers_redirect(self, found: Ruling) -> bool:
         """Whether a redirect from here keeps the permission. On an allowed site, a pupil could choose where
         some address leads, so only its home page and the pages that were asked for count."""
         if not found.rule or self._visit.method != "GET":
             return False
-        if found.loan or found.rule.page:
+        if found.inherited or found.rule.page:
             return True
         entries = {rule.entry for rule in self._here if rule.batch == found.rule.batch}
         is_same_host = self._host.removeprefix("www.") == found.rule.site.removeprefix("www.")
@@ -99,7 +101,7 @@ class Permissions:
             yield self._past_older_denials(self._of_referrer(page))
             # Across sites a browser names only the origin.
             place = spelt(page) if _names_a_page(page) else host_of(page)
-            yield self._past_shared_denials(self._noted(Note.BORROWER, place), is_part=True)
+            yield self._past_shared_denials(self._noted(Note.PAGE, place), is_part=True)
             for note in (note for note, imports in IMPORTS.items() if self._purpose in imports):
                 yield self._past_older_denials(self._noted(note, place))
         if not referrers and self._visit.headers.get("sec-fetch-site") != "none":
@@ -117,23 +119,23 @@ class Permissions:
 
     def _of_referrer(self, page: str) -> Ruling | None:
         parent = strongest(_through_mirror(page, self._on_referrer(page), self._on_referrer))
-        # To allow a mirror does not allow what it shows, and nor does a loan from the mirror's own page.
+        # To allow a mirror does not allow what it shows, even as a part of the mirror's own page.
         if (
             not parent
             or not parent.allows
             or (not parent.page and parent in self._here and parent not in self._rules)
         ):
             return None
-        return Ruling(parent, Ruling(parent).lends)
+        return Ruling(parent, Ruling(parent).passes_on)
 
     def _noted(self, note: Note, place: str = "") -> Ruling | None:
         """The note's rule, for as long as its own page is still open to this client."""
-        loan = self._loans.get(note, place)
-        rule = self._school.permissions.get(loan.rule_id) if loan else None
-        if not loan or not rule or rule not in (present := self._on_page(rule.url)):
+        inherited = self._notes.get(note, place)
+        rule = self._school.permissions.get(inherited.rule_id) if inherited else None
+        if not inherited or not rule or rule not in (present := self._on_page(rule.url)):
             return None
         holding = strongest(present)
-        return _within(Ruling(rule, loan), loan.reach) if holding and holding.allows else None
+        return _within(Ruling(rule, inherited), inherited.reach) if holding and holding.allows else None
 
     def _past_older_denials(self, parent: Ruling | None) -> Ruling | None:
         """For what is surely a part of the page. Whoever denies another site by name since then means it."""
@@ -167,24 +169,24 @@ class Permissions:
 
     def _note_page(self, found: Ruling) -> None:
         """A frame leaves the page around it open, but may itself be an allowed page."""
-        lent = found.lends if found.rule and found.rule.allows else None
-        if found.is_part or (not lent and (self._visit.is_frame or self._purpose != "document")):
+        passed_on = found.passes_on if found.rule and found.rule.allows else None
+        if found.is_part or (not passed_on and (self._visit.is_frame or self._purpose != "document")):
             return
         if not self._visit.is_frame or (self._own and self._own.page and self._own.allows):
-            self._loans.set(Note.OPEN_PAGE, self._host, lent if self._own and self._own.page else None)
-        self._loans.set(Note.LOADING, "", lent)
-        self._loans.set(Note.BORROWER, self._host, found.loan)
-        if found.loan:
-            self._loans.set(Note.BORROWER, spelt(self._visit.url), found.loan)
+            self._notes.set(Note.OPEN_PAGE, self._host, passed_on if self._own and self._own.page else None)
+        self._notes.set(Note.LOADING, "", passed_on)
+        self._notes.set(Note.PAGE, self._host, found.inherited)
+        if found.inherited:
+            self._notes.set(Note.PAGE, spelt(self._visit.url), found.inherited)
 
     def _note_part(self, found: Ruling) -> None:
-        assert found.rule and found.loan
-        if not self._referrers() and self._loans.get(Note.SERVES_PARTS, self._host) != found.loan:
-            self._loans.set(Note.SERVES_PARTS, self._host, found.loan)
+        assert found.rule and found.inherited
+        if not self._referrers() and self._notes.get(Note.SERVES_PARTS, self._host) != found.inherited:
+            self._notes.set(Note.SERVES_PARTS, self._host, found.inherited)
         if self._purpose in IMPORTS:
-            self._loans.set(note := Note(self._purpose), spelt(self._visit.url), found.loan)
+            self._notes.set(note := Note(self._purpose), spelt(self._visit.url), found.inherited)
             if found.rule.site not in sites_with_www(self._host):
-                self._loans.set(note, self._host, _within(found, Reach.SITE).loan)
+                self._notes.set(note, self._host, _within(found, Reach.SITE).inherited)
 
     def _on_site(self, url: str) -> list[Rule]:
         return rules_on_site(url, self._visit.client, self._group, self._school, self._now)
@@ -197,16 +199,16 @@ class Permissions:
         is_named = _names_a_page(page) and not urlsplit(page).path.endswith((".css", ".js"))
         if is_named or not any(rule.page for rule in on_site):
             return for_page(on_site, page)
-        opened = self._loans.get(Note.OPEN_PAGE, host_of(page))
+        opened = self._notes.get(Note.OPEN_PAGE, host_of(page))
         return [rule for rule in on_site if not rule.page or (opened and rule.id == opened.rule_id)]
 
 
 def _within(parent: Ruling, most: Reach) -> Ruling:
-    """Lent no further than that."""
+    """The same ruling, with its reach cut down to `most`."""
     assert parent.rule
-    loan = parent.lends._replace(reach=min(parent.lends.reach, most))
-    rule = parent.rule if loan.reach is Reach.WHOLE else replace(parent.rule, page="", trusted=False)
-    return parent._replace(rule=rule, loan=loan)
+    inherited = parent.passes_on._replace(reach=min(parent.passes_on.reach, most))
+    rule = parent.rule if inherited.reach is Reach.WHOLE else replace(parent.rule, page="", trusted=False)
+    return parent._replace(rule=rule, inherited=inherited)
 
 
 def _purpose(visit: Visit) -> str:

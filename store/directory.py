@@ -8,7 +8,7 @@ from poesia.store.schema import installation
 
 
 @dataclass(frozen=True)
-class Reading:
+class SyncReport:
     """All but `problem` are of the last one that succeeded."""
 
     time: float = 0
@@ -19,9 +19,9 @@ class Reading:
     absent: list[int] = field(default_factory=list)  # people who came from it, and are no longer there
 
 
-def last_reading(connection: sa.Connection) -> Reading:
-    return Reading(**connection.execute(sa.select(installation.c.directory)).scalar_one() or {})
+def last_reading(connection: sa.Connection) -> SyncReport:
+    return SyncReport(**connection.execute(sa.select(installation.c.directory)).scalar_one() or {})
 
 
-def note_reading(connection: sa.Connection, reading: Reading) -> None:
+def note_reading(connection: sa.Connection, reading: SyncReport) -> None:
     connection.execute(installation.update().values(directory=asdict(reading)))

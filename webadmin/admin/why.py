@@ -81,7 +81,7 @@ def try_address() -> str:
         raise PoesiaError(
             _("No address was found. Write a site such as example.org, or paste a page's address.")
         )
-    # Under a name of its own, so that one test's redirects lend nothing to the next.
+    # Under a name of its own, so that one test inherits nothing from the last.
     visit = Visit(Client(user=secrets.token_hex(8)), url)
     visited = None if is_passed_unread(visit, group) else _visit(visit, group)
     if not visited or is_passed_unread(replace(visit, url=visited.url), group):

@@ -33,14 +33,16 @@ FRAME_TAGS = ("iframe", "frame", "embed")
 
 
 class Reach(IntEnum):
-    """How much of a permission is lent."""
+    """How much of a permission is inherited."""
 
     DENIALS = 0  # it passes a denial, and is judged as usual
     SITE = 1  # it is judged as on an allowed site
     WHOLE = 2
 
 
-class Loan(NamedTuple):
+class Inheritance(NamedTuple):
+    """The permission that a part, a frame or a redirect gets from an allowed page."""
+
     rule_id: int | None
     reach: Reach
 
@@ -50,33 +52,35 @@ class Note(StrEnum):
     LOADING = "loading"  # the page that the device has just opened
     SERVES_PARTS = "serves parts"  # a host that was asked for parts while an allowed page was loading
     REDIRECT = "redirect"  # where an allowed address led
-    BORROWER = "borrower"  # a page or frame that is open by a loan, and lends in turn
+    PAGE = "page"  # a page or frame that has inherited a permission, and passes it on
     STYLE = "style"  # the same for a style sheet
     SCRIPT = "script"
     PART = "part"  # named in an allowed page's markup
     FRAME = "frame"
 
 
-class Loans:
+class PageNotes:
+    """One client's notes."""
+
     def __init__(self, cache: Cache, client: Client) -> None:
         self._cache, self._client = cache, client
 
-    def get(self, note: Note, place: str = "") -> Loan | None:
+    def get(self, note: Note, place: str = "") -> Inheritance | None:
         """`place` is a host, or an address as `spelt` gives it."""
         if note in (Note.PART, Note.FRAME):
             found = (self._cache.get(self._key("markup")) or {}).get(self._key(note, place)[:16])
         else:
             found = self._cache.get(self._key(note, place))
-        return Loan(found[0], Reach(found[1])) if isinstance(found, list) else None
+        return Inheritance(found[0], Reach(found[1])) if isinstance(found, list) else None
 
-    def set(self, note: Note, place: str, loan: Loan | None) -> None:
-        if loan or self.get(note, place):
+    def set(self, note: Note, place: str, inherited: Inheritance | None) -> None:
+        if inherited or self.get(note, place):
             seconds = LOADING_SECONDS if note is Note.LOADING else OPEN_PAGE_SECONDS
-            self._cache.set(self._key(note, place), loan, seconds)
+            self._cache.set(self._key(note, place), inherited, seconds)
 
-    def set_named(self, places: list[tuple[Note, str]], loan: Loan) -> None:
+    def set_named(self, places: list[tuple[Note, str]], inherited: Inheritance) -> None:
         """In one entry, as a page may name hundreds."""
-        named = {self._key(note, place)[:16]: loan for note, place in places}
+        named = {self._key(note, place)[:16]: inherited for note, place in places}
         if named:
             earlier = self._cache.get(self._key("markup")) or {}
             kept = [(key, each) for key, each in earlier.items() if key not in named][-MOST_NAMED:]
