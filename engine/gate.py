@@ -71,9 +71,8 @@ class Gate:
         policy = policy_for(group, self.engine.settings, self.school.current)
         permissions = Permissions(visit, group, self.school.current, self.engine.cache)
         ruling = permissions.ruling(is_new)
-        is_helpline = self.school.current.safeguarding.is_helpline
-        on_helpline = is_helpline(host_of(visit.url)) and behind_mirror(visit.url) == visit.url
-        in_helpline = not on_helpline and visit.is_page_part and is_helpline(host_of(visit.referrer))
+        on_helpline = self._is_helpline(visit.url) and behind_mirror(visit.url) == visit.url
+        in_helpline = not on_helpline and self._is_part_of_helpline(visit)
         if on_helpline or (in_helpline and (not ruling.rule or ruling.rule.site == EVERY_SITE)):
             ruling = Ruling(is_part=in_helpline)  # its styles and its chat may be on other sites
         if locked := self.locks.verdict_on(visit.url, policy, ruling.rule, self.school.current):
@@ -178,6 +177,16 @@ class Gate:
         if verdict.action is Action.ALLOW and admission.permission:
             return replace(verdict, ground=Ground.RULE, rule=admission.permission)
         return verdict
+
+    def _is_helpline(self, url: str) -> bool:
+        return self.school.current.safeguarding.is_helpline(host_of(url))
+
+    def _is_part_of_helpline(self, visit: Visit) -> bool:
+        """A referrer can be forged, so a search engine or a known AI chat never counts."""
+        if not (visit.is_page_part and self._is_helpline(visit.referrer)):
+            return False
+        rule = self.typed.rule_for(visit.url)
+        return not (self.searches.terms(visit.url) or (rule and not rule.only_if))
 
     def in_adult_mode(self, client: Client) -> bool:
         school = self.school.current

@@ -28,9 +28,7 @@ PATIENCE, PATIENCE_WHEN_GUESSING = 60, 5
 async def judge_typed(gate: "Gate", admission: Admission, kind: TypedKind, text: str) -> Verdict:
     """Every search and prompt comes through here, whatever carried it and whatever rule holds. It stores
     nothing, since it may be asked twice about one search: see `report_typed`."""
-    if admission.verdict.ground is Ground.HELPLINE or (
-        admission.is_confidential and kind is TypedKind.PROMPT
-    ):
+    if admission.is_confidential:
         return admission.verdict
     try:
         concern = await gate.engine.concern(text, admission.visit.client.name)

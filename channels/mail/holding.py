@@ -10,7 +10,7 @@ from poesia.channels.mail.relay import NotRelayed, relay
 from poesia.core.content import Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Endpoint
-from poesia.core.verdict import Verdict
+from poesia.core.verdict import Ground, Verdict
 from poesia.extract.formats import read_page
 from poesia.store import quarantine
 from poesia.store.database import Database, StoreUnavailable
@@ -33,7 +33,8 @@ def keep(
         about["subject"], about["author"] = (
             _printable(each[:LONGEST_HEADER]) for each in (parsed.subject, parsed.author)
         )
-        about["excerpt"] = _printable(_text_of(parsed)[:LONGEST_EXCERPT])
+        if not any(verdict.ground is Ground.LOCKED for _, verdict, _ in copies):  # or it could show the entry
+            about["excerpt"] = _printable(_text_of(parsed)[:LONGEST_EXCERPT])
     with database.write() as connection:
         for mail, verdict, group in copies:
             quarantine.hold(connection, mail, verdict, [group], **about)

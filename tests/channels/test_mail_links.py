@@ -17,7 +17,7 @@ from poesia.engine.gate import Gate
 from support.mail import message
 from support.pages import OK_TEXT
 
-LISTS = {"dating": "both.test\ndates.test", "pornography": "both.test\nlisted.test"}
+LISTS = {"dating": "both.test\ndates.test", "pornography": "both.test\nlisted.test", "illegal": "sealed.test"}
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,7 @@ def judge(tmp_path_factory):
     for category, hosts in LISTS.items():
         (file := folder / f"{category}.txt").write_text(hosts)
         arguments = ["import", str(file), "--category", category, "--data-dir", str(folder / "data")]
+        arguments += ["--locked"] * (category == "illegal")
         assert CliRunner().invoke(lists, arguments).exit_code == 0
     engine = Engine(Settings(data_dir=folder / "data"))
 
@@ -46,6 +47,7 @@ def judge(tmp_path_factory):
         ("listed.test", Rule(Action.BLOCK, "listed.test"), "pornography"),
         ("listed.test", Rule(Action.BLOCK, EVERY_SITE, expires=time.time() + 86400), "pornography"),
         ("listed.test", Rule(Action.ALLOW, "listed.test"), ""),
+        ("sealed.test", Rule(Action.ALLOW, "sealed.test"), "illegal"),
         ("both.test", None, "pornography"),
         ("dates.test", None, ""),
         ("shop.test", Rule(Action.BLOCK, "shop.test"), ""),

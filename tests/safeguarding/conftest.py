@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from poesia.core.settings import Settings
 from poesia.store.cases import delete_cases
 from poesia.store.database import Database
-from support.gateway import Gateway
+from support.gateway import Gateway, free_port
 from support.newsroom import MailServer
 from support.origin import Origin
 from support.pages import OK
@@ -30,6 +30,7 @@ def mail(_mail_server):
 def gateway(tmp_path_factory, sites_ca, _mail_server):
     """Of their own, since these tests lock lists and name leads for the whole school."""
     settings = {"trust_ca": sites_ca.file, "alert_smtp": _mail_server.url, "alert_from": "filter@school.test"}
+    settings["icap_listen"] = f"127.0.0.1:{free_port()}"
     with Gateway(tmp_path_factory.mktemp("safeguarding"), **settings) as running:
         yield running
 

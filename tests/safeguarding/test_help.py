@@ -2,7 +2,9 @@
 
 import json
 import re
+import subprocess
 from datetime import UTC
+from urllib.parse import urlencode, urljoin
 
 import pytest
 import sqlalchemy as sa
@@ -12,9 +14,10 @@ from poesia.core.safeguarding import Safeguarding
 from poesia.store.schema import metadata
 from poesia.webadmin.i18n import speaking
 from poesia.webadmin.safeguarding.helping import countries_shown
-from support.gateway import BROWSER, eventually
+from support.gateway import BIN, BROWSER, eventually, rigged_environment
 from support.pages import BAD, OK
 from support.safeguarding import ABUSE, DESPAIR, HELP, THREAT, case_with, open_cases, way_on
+from support.squid import Squid
 from support.staff import message
 
 JSON = {"Content-Type": "application/json"}
@@ -48,6 +51,47 @@ def test_with_no_lead_help_is_shown_and_nothing_is_stored(admin, database, pupil
     assert "nobody is being told" in admin.get("/").text
     assert "No adult is told" in pupil.get("http://poesia.internal/.poesia/privacy").text
     assert pupil.address not in stored(database)
+
+
+def test_a_search_sent_as_a_form_goes_on_as_an_address(pupil, origin):
+    url = origin.publish(OK, host="www.youtube.com", path="/youtubei/v1/search")
+    page = pupil.post(url, {"query": DESPAIR})
+    assert pupil.get(way_on(page)).headers["Location"] == f"{url}?{urlencode({'q': DESPAIR})}"
+
+
+def test_behind_squid_help_is_shown_and_a_search_counts_once(gateway, admin, lead, sites_ca, secure_origin):
+    url = secure_origin.publish(OK, host="www.google.com", path="/search")
+    risky, plain = (f"{url}?{urlencode({'q': words})}" for words in (DESPAIR, "tides"))
+    with Squid(sites_ca).in_front_of(gateway, decrypts=True) as squid:
+        pupil = squid.pupil()
+        admin.do("/safeguarding/history", groups=admin.make_group(pupil))
+        eventually(lambda: "keeps a list" in pupil.get(urljoin(url, "/.poesia/privacy")).text)
+        page = pupil.get(risky)
+        assert "An adult will be told" in page.text and pupil.status(way_on(page)) == 303
+        assert pupil.get(risky).body == pupil.get(plain).body == OK
+    look = {"whose": pupil.address, "reason": "Counting"}
+    eventually(lambda: "tides" in lead.post("/history", **look).text)
+    found = json.loads(lead.post("/history/export", **look).text)
+    assert [len(case["alerts"]) for case in found["cases"]] == [1]
+    assert [step["search"] for step in found["history"]].count("tides") == 1
+    admin.do("/safeguarding/history")
+
+
+def test_check_names_the_concern_in_files_as_people_save_them(gateway, lead, tmp_path):
+    typed = [
+        (DESPAIR, "utf-8-sig"),
+        (ABUSE, "utf-16"),
+        (THREAT, "ascii"),
+        ("kill a python process", "ascii"),
+        ("", "ascii"),
+    ]
+    files = [tmp_path / f"{number}.txt" for number in range(len(typed))]
+    for file, (words, encoding) in zip(files, typed, strict=True):
+        file.write_text(f"{words}\r\n", encoding)
+    command = [BIN / "poesia", "check", "--typed", "--json", "--data-dir", gateway.data_dir, *files]
+    lines = subprocess.run(command, env=rigged_environment(), capture_output=True).stdout.splitlines()
+    assert [json.loads(line)["concern"] for line in lines] == ["self-harm", "abuse", "threat", None, None]
+    assert not open_cases(lead)
 
 
 def test_schoolwork_goes_straight_through(pupil, search):
@@ -107,10 +151,12 @@ def test_a_helpline_opens_in_an_exam_and_leaves_no_record(admin, lead, database,
         origin.publish(BAD, host=helpline),
         origin.publish("p{}", "text/css", host="cdn.origin.test"),
     )
-    chat = origin.publish(b"{}", "application/json", host="chat.origin.test", path="/v1/chat/completions")
+    chat = origin.publish(b"{}", "application/json", host="chat.origin.test")
+    ai_chat = origin.publish(b"{}", host="ai.origin.test", path="/v1/chat/completions")
     part = {"Referer": page, "Accept": "*/*"}
     assert pupil.get(page).body == BAD and pupil.status(style, part) == 200
     assert pupil.get(chat, part | JSON, "POST", prompt(DESPAIR)).status == 200
+    assert pupil.get(ai_chat, part | JSON, "POST", prompt("What is the answer?")).status == 403
     assert pupil.status(origin.publish(OK, host="cdn.origin.test"), part) == 403  # a page is no part
     assert pupil.status(origin.publish(OK, host="last.origin.test")) == 403
     eventually(lambda: stored(database).count("last.origin.test") == 2)  # its block, and its history

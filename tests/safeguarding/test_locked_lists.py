@@ -9,6 +9,7 @@ from poesia.core.school import School
 from poesia.core.settings import Settings
 from poesia.engine.locks import Locks
 from support.gateway import eventually
+from support.icap import Icap
 from support.pages import BAD, OK
 from support.staff import ask, message
 
@@ -59,6 +60,13 @@ def test_a_site_is_decrypted_after_all_for_a_locked_page(admin, pupil, secure_or
         pupil.get(closed)
     add_list(f"pinned.origin.test/{closed.split('/', 3)[3]}", "illegal", "--locked")
     assert is_closed(pupil.get(closed)) and pupil.status(other) == 200
+
+
+def test_squid_is_refused_a_tunnel_that_could_carry_a_locked_page(gateway, add_list):
+    add_list("spliced.test/one-page", "illegal", "--locked")
+    with Icap(gateway) as icap:
+        answers = [icap.reqmod(f"{host}:443", "CONNECT").head for host in ("spliced.test", "other.test")]
+    assert [" 403 " in head for head in answers] == [True, False]
 
 
 def test_only_an_administrator_opens_malware(gateway, admin, pupil, origin, add_list):
