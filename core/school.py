@@ -104,13 +104,25 @@ class School:
         return owner if sender.casefold().partition("@")[2] in domains else None
 
     def people_named(self, name: str) -> list[Person]:
-        wanted = folded(name)
-        return [person for person in self.people.values() if wanted and folded(person.name) == wanted]
+        return list(self._by_name.get(folded(name), ()))
+
+    def owner_of_digest(self, email: str, name: str, group: str) -> Person | None:
+        """By the reader's address, or by a name that nobody else has, in the school or in that group."""
+        namesakes = self.people_named(name)
+        meant = [each for each in namesakes if len(namesakes) == 1 or each.group == group]
+        return self.owner_of_mail(email) or (meant[0] if len(meant) == 1 else None)
 
     @cached_property
     def members(self) -> Mapping[str, Person]:
         """By each of their sign-ins and devices."""
         return {client: person for person in self.people.values() for client in person.clients}
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, list[Person]]:
+        index = defaultdict(list)
+        for person in self.people.values():
+            index[folded(person.name)].append(person)
+        return {name: namesakes for name, namesakes in index.items() if name}
 
     @cached_property
     def _by_bare_name(self) -> Mapping[str, Person | None]:

@@ -11,6 +11,7 @@ from poesia.core.address import is_ip
 from poesia.core.people import Person, Who
 from poesia.core.rule import Action
 from poesia.core.school import Client, School
+from poesia.store.digest_readers import all_readers, change_reader
 from poesia.store.revision import mark_changed
 from poesia.store.schema import adults, clients, metadata, people, rules
 
@@ -38,6 +39,7 @@ def save_people(connection: sa.Connection, saved: Sequence[Person]) -> list[Pers
     from them; the records made with it stay theirs."""
     if not saved:
         return []
+    _move_digests(connection, saved)
     before = {row.client: row.person for row in connection.execute(clients.select())}
     if known := [_row(person) | {"number": person.id} for person in saved if person.id]:
         connection.execute(people.update().where(people.c.id == sa.bindparam("number")), known)
@@ -76,6 +78,18 @@ def personal_tables() -> list[sa.Table]:
 def _is_nobodys(table: sa.Table) -> sa.ColumnElement[bool]:
     """As an expression it has no index, so SQLite takes the client's, which is far narrower."""
     return (table.c.person + 0).is_(None)
+
+
+def _move_digests(connection: sa.Connection, saved: Sequence[Person]) -> None:
+    """A pupil's digest is judged for its group, so one that was in theirs goes with them to the next."""
+    groups = {person.id: person.group for person in saved if person.id and person.group is not None}
+    if not groups or not (readers := all_readers(connection)):
+        return
+    school = School(people=all_people(connection))
+    for reader in readers:
+        owner = school.owner_of_digest(reader.email, reader.name, reader.group)
+        if owner and (owner.group or "") == reader.group != groups.get(owner.id, reader.group):
+            change_reader(connection, reader.id, group=groups[owner.id])
 
 
 def _take_from(connection: sa.Connection, person: int, client: str) -> None:

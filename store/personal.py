@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from poesia.core.people import Person, Who, folded
+from poesia.core.people import Person, Who
 from poesia.core.school import School
 from poesia.store.digest_issues import issues_of, items_of
 from poesia.store.digest_readers import Reader, all_readers, remove_reader
@@ -79,10 +79,6 @@ def _school_with(connection: sa.Connection, who: Who) -> School:
     return School(people=stand_in | all_people(connection))
 
 
-def _is_theirs(school: School, who: Who, address: str) -> bool:
-    return _is_them(school.owner_of_mail(address), who)
-
-
 def _has_sent(school: School, who: Who, mail: HeldMail) -> bool:
     return _is_them(school.sender_of_mail(mail.sender, mail.recipients), who)
 
@@ -96,23 +92,17 @@ def _mail_of(connection: sa.Connection, school: School, who: Who) -> list[tuple[
     return [
         (mail, own)
         for mail in all_held(connection)
-        if (own := [each for each in mail.recipients if _is_theirs(school, who, each)])
+        if (own := [each for each in mail.recipients if _is_them(school.owner_of_mail(each), who)])
         or _has_sent(school, who, mail)
     ]
 
 
 def _readers_of(connection: sa.Connection, school: School, who: Who) -> list[Reader]:
-    """By mail address, or by a name that nobody else has, in the school or in the reader's group."""
-    name = school.people[who].name if isinstance(who, int) else ""
-    namesakes = school.people_named(name)
-
-    def is_meant(reader: Reader) -> bool:
-        if school.owner_of_mail(reader.email):
-            return _is_theirs(school, who, reader.email)
-        meant = [each.id for each in namesakes if len(namesakes) == 1 or each.group == reader.group]
-        return folded(reader.name) == folded(name) and meant == [who]
-
-    return list(filter(is_meant, all_readers(connection)))
+    return [
+        reader
+        for reader in all_readers(connection)
+        if _is_them(school.owner_of_digest(reader.email, reader.name, reader.group), who)
+    ]
 
 
 def _digest(connection: sa.Connection, reader: Reader) -> dict[str, Any]:

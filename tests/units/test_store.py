@@ -186,6 +186,19 @@ def test_a_leavers_permissions_do_not_wait_at_the_device_for_its_next_holder(con
     assert [rule.site for rule in current_rules(connection)] == ["block.test"]
 
 
+def test_a_pupils_digest_moves_with_them(connection):
+    ana, _ = save_people(connection, [Person("Ana Gil", "7A", ("p01",)), Person("Bo Li", "7A", ("p02",))])
+    for reader in (
+        ("A.", "p01@school.test", "7A"),
+        ("Ana Gil", "", "7A"),
+        ("Ana Gil", "", "Club"),
+        ("Bo Li", "", "7A"),
+    ):
+        add_reader(connection, Reader(*reader))
+    save_people(connection, [replace(ana, group="5A")])
+    assert [reader.group for reader in all_readers(connection)] == ["5A", "5A", "Club", "7A"]
+
+
 def test_a_renamed_group_keeps_all_that_names_it(connection):
     save_group(connection, Group("5A", "primary"))
     save_people(connection, [Person("A", "5A", ("p01",))])
