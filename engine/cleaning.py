@@ -1,6 +1,7 @@
 """Takes out only the bad part: judges a visit's content piece by piece, and has it written again."""
 
 from bisect import bisect
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple, Protocol
@@ -12,7 +13,7 @@ from poesia.core.messages import Reply, Visit
 from poesia.core.report import Span
 from poesia.core.rule import Action
 from poesia.core.verdict import Ground, Quote, Verdict
-from poesia.decision.cleaning import MANY_OATHS, can_be_cleaned, is_what_it_is_for, suspects
+from poesia.decision.cleaning import MANY_OATHS, SEVERAL_PIECES, can_be_cleaned, is_what_it_is_for, suspects
 from poesia.decision.segments import SEGMENTS, harmful_spans, masked_spans
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
@@ -112,8 +113,8 @@ class Cleaner:
         ends = list(accumulate(len(line) + 1 for line in lines))
         found = {bisect(ends, span.start): span for span in spans}
         hidden = set(found)
-        if not verdict.allowed and (verdict.category != PROFANITY or not masked):
-            hidden |= self._lines_to_blame(verdict, ends, bool(found), have_one_author)
+        if not verdict.allowed:
+            hidden.update(self._lines_to_blame(verdict, ends, have_one_author))
         hidden = {number for number in hidden if number >= first_new}
         whole = Span(0, 0, verdict.category, verdict.probability or 0)
         quotes = [Quote(lines[number], *found.get(number, whole)[2:]) for number in sorted(hidden)]
@@ -138,17 +139,24 @@ class Cleaner:
             await self._notices.log_hidden(self._admission, verdict)
         return verdict
 
-    def _lines_to_blame(
-        self, verdict: Verdict, ends: list[int], some_are_hidden: bool, have_one_author: bool
-    ) -> set[int]:
-        """For lines that would be blocked as a page: the suspect ones, or all if none stands out."""
+    def _lines_to_blame(self, verdict: Verdict, ends: list[int], have_one_author: bool) -> Iterable[int]:
+        """For lines that would be blocked as a page. If harm is what one author's text is for, it is all
+        hidden from where that begins, as its page would be blocked whole."""
         policy, report = self._admission.policy, verdict.reports.get(SEGMENTS)
-        if not report or not can_be_cleaned(verdict) or not (pieces := suspects(report, policy)):
-            return set(range(len(ends)))
-        if some_are_hidden and not is_what_it_is_for(verdict.category, report, policy):
-            return set()
-        numbers = [bisect(ends, start) for start, _ in pieces]
-        return set(range(numbers[0], numbers[-1] + 1) if have_one_author else numbers)
+        if not report or not can_be_cleaned(verdict):
+            return range(len(ends))
+        hidden, masked = self._spans(verdict)
+        oaths = masked if verdict.category == PROFANITY else []
+        suspect = [bisect(ends, start) for start, _ in suspects(report, policy)]
+        is_for_harm = is_what_it_is_for(verdict.category, report, policy)
+        if have_one_author and (is_for_harm or len(set(suspect)) >= SEVERAL_PIECES):
+            first = min([*suspect, *(bisect(ends, oath.start) for oath in oaths)], default=0)
+            return range(first, len(ends))
+        if oaths or (hidden and not is_for_harm):
+            return ()
+        if not suspect:
+            return range(len(ends))
+        return range(suspect[0], suspect[-1] + 1) if have_one_author else suspect
 
     def _spans(self, verdict: Verdict) -> tuple[list[Span], list[Span]]:
         if not (report := verdict.reports.get(SEGMENTS)) or not can_be_cleaned(verdict):

@@ -57,6 +57,16 @@ def test_a_harmful_sentence_is_taken_out_of_a_chat(pupil, origin, form, gap):
     assert text.startswith(HARMLESS[0]) and text.endswith(f"{HARMLESS[1]} {OATH.replace('shit', '****')}")
 
 
+@pytest.mark.parametrize("harm", [BAD_TEXT, RUDE_TEXT], ids=["pornography", "swearing"])
+def test_an_answer_that_is_for_harm_is_hidden_to_its_end(school, origin, harm):
+    media_type, event = FORMS["events"]
+    answer = f"{harm} Come back for more."
+    url = streaming(origin, media_type, ["".join(map(event, answer))])
+    assert (
+        text_of("events", school.pupil().get(url, {}).text).strip() == f"[{NOTICE}. Ask at poesia.internal]"
+    )
+
+
 @pytest.mark.parametrize(
     ("media_type", "first"),
     [
