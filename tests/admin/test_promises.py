@@ -97,7 +97,7 @@ class Admin(RuleBasedStateMachine):
         config.ca_certificate.parent.mkdir()
         trustme.CA().cert_pem.write_to_path(config.ca_certificate)
         engine = Engine(config)
-        engine._address_filters, engine.metrics = [], Mock()
+        engine._address_filters, engine._facts, engine.metrics = [], {}, Mock()
         self.gate = Gate(engine, LiveSchool(self.database))
         app = admin_app(Services(config, self.database, self.gate, "key", self.loop))
         app.config["WTF_CSRF_ENABLED"] = False
