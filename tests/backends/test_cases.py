@@ -1,29 +1,36 @@
-"""How alerts join cases, when they are mailed, and how long they are kept."""
+"""How alerts join cases, when they are mailed, and how long they are kept, on both databases."""
 
 import time
 
 import pytest
 from aiosmtpd.controller import Controller
 
+from poesia.core.helplines import Helpline
 from poesia.core.settings import Settings
 from poesia.store import cases
 from poesia.store.alert_mail import change_mail, mail_of
 from poesia.store.cases import HOUR, MOST_AN_HOUR, Alert, Pupil, Status
-from poesia.store.database import Database
-from poesia.store.safeguarding import Lead, remove_lead, save_lead
+from poesia.store.history import Step, add_step, history_of, keep_history_for
+from poesia.store.retention import delete_expired
+from poesia.store.safeguarding import (
+    HelpPage,
+    Lead,
+    read_help_page,
+    read_safeguarding,
+    remove_lead,
+    save_help_page,
+    save_lead,
+)
 from poesia.webadmin.safeguarding.mailing import send_due
 from support.gateway import free_port
 
 WAIT = 900
 
 
-@pytest.fixture
-def database(tmp_path):
-    opened = Database.open(Settings(data_dir=tmp_path))
-    with opened.write() as connection:
+@pytest.fixture(autouse=True)
+def _lead(database):
+    with database.write() as connection:
         save_lead(connection, Lead("lead", "lead@school.test"))
-    yield opened
-    opened.close()
 
 
 @pytest.fixture
@@ -115,3 +122,19 @@ def test_one_bad_address_keeps_no_mail_from_the_others_on_a_relay_without_tls(da
     with database.read() as connection:
         mail = mail_of(connection, number)[0]
     assert reached == ["lead@school.test"] and mail.told == ["lead"] and mail.due and "550" in mail.error
+
+
+def test_history_and_the_help_page_are_kept_and_history_expires(connection):
+    page = HelpPage("FR", False, (Helpline("Our line", "0100", "line.test"),), "Room 4")
+    save_help_page(connection, page)
+    keep_history_for(connection, ["3B"])
+    assert read_help_page(connection) == page and read_safeguarding(connection).history_groups == {"3B"}
+    old, new = (
+        Step(time.time() - 31 * 86400, "https://a.test/", ""),
+        Step(time.time(), "https://b.test/", "tides"),
+    )
+    for step in (old, new):
+        add_step(connection, "pupil1", "3B", step)
+    assert history_of(connection, "pupil1", before=new.time) == [old]
+    delete_expired(connection, 30)
+    assert history_of(connection, "pupil1") == [new]
