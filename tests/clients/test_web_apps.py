@@ -56,7 +56,7 @@ def test_two_pupils_share_a_board(browser, site, board):
         for screen in (first, second):
             screen.goto(url)
             expect(screen.get_by_role("button")).to_be_enabled()
-        assert "permessage-deflate" in first.evaluate("socket.extensions")
+        assert not first.evaluate("socket.extensions")  # a compressed message could be of any size
         write(first, "Le foglie sono verdi 🍃")
         expect(second.get_by_role("listitem")).to_have_text(["Le foglie sono verdi 🍃"])
         second.evaluate("socket.send(new Uint8Array(500000))")
