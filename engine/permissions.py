@@ -174,7 +174,8 @@ class Permissions:
             return
         if not self._visit.is_frame or (self._own and self._own.page and self._own.allows):
             self._notes.set(Note.OPEN_PAGE, self._host, passed_on if self._own and self._own.page else None)
-        self._notes.set(Note.LOADING, "", passed_on)
+        if passed_on or not found.rule:  # a denied page loads nothing, and over plain HTTP may be a frame
+            self._notes.set(Note.LOADING, "", passed_on)
         self._notes.set(Note.PAGE, self._host, found.inherited)
         if found.inherited:
             self._notes.set(Note.PAGE, spelt(self._visit.url), found.inherited)

@@ -194,3 +194,15 @@ def test_a_second_look_at_a_page_does_not_open_it_again(gate_with):
 def test_a_page_does_not_outlive_adult_mode(gate_with, seconds_left, caching):
     gate = gate_with(adults={PUPIL.address: time.time() + seconds_left})
     assert ask(gate, PAGE).reply_changes().get("cache-control") == caching
+
+
+def test_a_denied_frame_does_not_end_the_loading_of_its_page(gate_with):
+    """Over plain HTTP, a frame's request looks like a new page's."""
+
+    def opens(url, accept="text/html"):
+        return asyncio.run(gate.admit(Visit(PUPIL, url, {"accept": accept}))).verdict.allowed
+
+    gate = gate_with(deny("denied.test"), deny(EVERY_SITE), allow("s.test", "/page"))
+    assert not opens("http://cdn.test/early.js", "*/*")
+    assert opens("http://s.test/page") and not opens("http://denied.test/")
+    assert opens("http://cdn.test/late.js", "*/*") and not opens("http://denied.test/late.js", "*/*")
