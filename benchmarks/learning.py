@@ -1,6 +1,6 @@
 """Simulates teachers' corrections: `python benchmarks/learning.py ROWS_FOLDER CACHE_FOLDER`.
 
-Teachers answer on calibration pages; the effect is counted on check pages, which share no row with them.
+Teachers answer on half of the rows that no model was trained on; the effect is counted on the rest.
 """
 
 import hashlib
@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 from poesia.cache.disk import DiskCache
-from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY
+from poesia.core.categories import CATEGORIES, CLEANABLE, HATE, PORNOGRAPHY
 from poesia.core.content import Content, Kind
 from poesia.core.learning import Correction, vector_of
 from poesia.core.policy import Policy
@@ -24,13 +24,13 @@ from poesia.decision.learning_fit import learn
 from poesia.decision.presets import PRESETS
 from poesia.filters import catalogue
 from poesia.filters.document import Document
+from poesia.filters.text.words import WordReader
 from poesia.models.text.combiner import Combiner
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.lexicon import Lexicon
 from poesia.training.text.corpus import Split, read_rows
-from poesia.training.text.examples import Labeller
-from poesia.training.text.pages import SENSITIVE, Assembler, LabelledPage
-from poesia.training.text.train import gather
+from poesia.training.text.gathering import natural_examples
+from poesia.training.text.pages import ARGUING, Assembler, LabelledPage
 
 MEDICINE = ("medlineplus_es", "medquad_en", "openstax_anatomy_en")
 PUBERTY = ("oky_puberty", "esi_honduras_es")
@@ -41,7 +41,7 @@ SUBJECTS: dict[str, Callable[[LabelledPage], bool]] = {
     "illness and anatomy": lambda page: page.source in MEDICINE,
     "local government": lambda page: page.source == "ticino_gov_it",
     "encyclopaedias": lambda page: page.source in ENCYCLOPAEDIAS,
-    "posts about minorities": lambda page: page.source in FORUMS and page.kind == SENSITIVE,
+    "posts about minorities": lambda page: page.source in FORUMS and page.kind == ARGUING,
 }
 CORRECTIONS, DRAWS, SAMPLE = 50, 5, 800
 COSTS = [step * 10**power for power in range(7) for step in (1, 2, 5)]
@@ -61,7 +61,7 @@ class Judge:
         return [(page, self._verdict(page, policy)) for page in pages]
 
     def _verdict(self, page: LabelledPage, policy: Policy) -> Verdict:
-        body = page.text.encode(errors="replace")
+        body = "\n".join(page.passages).encode(errors="replace")
         document = Document(Content(Kind.TEXT, media_type="text/plain; charset=utf-8", body=body))
         wanted, key = list(LIGHT), hashlib.sha256(body).hexdigest()
         while wanted:
@@ -77,11 +77,15 @@ class Judge:
 
 def validation_pages(folder: Path, cache: DiskCache) -> list[list[LabelledPage]]:
     if not (saved := cache.get("pages")):
-        rows = [row for row in read_rows(folder) if row.split is not Split.TRAINING]
-        lexicon = Lexicon(text_folder(SHIPPED_MODELS) / WORDS_FILE)
-        examples = gather(rows, lexicon, translate=False, seed=0)
-        splits = (Split.CALIBRATION, Split.CHECK)
-        saved = [list(Assembler(rows, examples, Labeller(lexicon), split, 0).pages()) for split in splits]
+        rows, lexicon = read_rows(folder), Lexicon(text_folder(SHIPPED_MODELS) / WORDS_FILE)
+        unseen = [row for row in rows if row.split is Split.CHECK]
+        saved = [
+            [
+                page[:4]
+                for page in Assembler(half, natural_examples(half, lexicon), WordReader(lexicon), 0).pages()
+            ]
+            for half in (unseen[::2], unseen[1::2])
+        ]
         cache.set("pages", saved)
     return [[LabelledPage(*page) for page in pages] for pages in saved]
 
@@ -113,7 +117,7 @@ def effect(judged: Judged, policies: Sequence[Policy]) -> str:
 def main(folder: Path, cache: DiskCache) -> None:
     judge, (taught, unseen) = Judge(cache), validation_pages(folder, cache)
     harmless = [page for page in unseen if page.kind not in CATEGORIES]
-    harmful = random.Random(0).sample([page for page in unseen if page.kind in CATEGORIES], SAMPLE)
+    harmful = random.Random(0).sample([page for page in unseen if page.kind in CLEANABLE], SAMPLE)
     ordinary = random.Random(0).sample(harmless, SAMPLE)
     print("Pages blocked before → after, as the mean (least–most) of five draws\n")
     print("| Subject | Setting | Answers | Its unseen pages | Other harmless pages | Harmful pages |")

@@ -5,7 +5,7 @@ from typing import Any
 
 from poesia.core.policy import Policy
 from poesia.core.report import Report, Status
-from poesia.core.verdict import Verdict
+from poesia.core.verdict import SIGNALS, Verdict
 
 WORTH_SHOWING = 0.05  # a passage's score
 
@@ -25,7 +25,9 @@ def as_json(target: str, verdict: Verdict, policy: Policy) -> dict[str, Any]:
         "reports": {
             name: {"status": report.status, "scores": report.scores, "note": report.note}
             for name, report in verdict.reports.items()
+            if name != SIGNALS
         },
+        "signals": [signal._asdict() for signal in verdict.signals],
         "passages": [passage._asdict() for passage in verdict.passages],
         "terms": [term._asdict() for term in verdict.terms],
     }
@@ -41,9 +43,10 @@ def as_text(target: str, verdict: Verdict, policy: Policy) -> str:
     if concern := verdict.concern:
         rows += [("concern", f"{concern.kind}{', urgent' if concern.is_urgent else ''}")]
     if verdict.probabilities:
-        rows += [("decision", _scores(verdict.probabilities))]
+        rows += [("decision", _scores(verdict.probabilities) or "nothing found")]
         rows += [("blocks above", _scores(_thresholds(verdict, policy)))]
-    rows += [(name, _finding(report)) for name, report in verdict.reports.items()]
+    rows += [(name, _finding(report)) for name, report in verdict.reports.items() if name != SIGNALS]
+    rows += [("signal", f"{name}: {category} {weight:+.1f}") for name, category, weight in verdict.signals]
     rows += [
         ("passage", f"{passage.category} {passage.score:.2f}: {passage.text}")
         for passage in verdict.passages
@@ -70,7 +73,7 @@ def _finding(report: Report) -> str:
 
 
 def _scores(scores: Mapping[str, float]) -> str:
-    return "  ".join(f"{category} {score:.2f}" for category, score in scores.items())
+    return "  ".join(f"{category} {score:.2f}" for category, score in scores.items() if score >= 0.005)
 
 
 def _printable(line: str) -> str:

@@ -12,7 +12,7 @@ import click
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
-from poesia.decision.signals import LISTED, PRESET_CATEGORIES, blocks_listed
+from poesia.decision.listed import LISTED, PRESET_CATEGORIES, blocks_listed
 from poesia.filters.lists import updating
 from poesia.filters.lists.categories import category_named, plain_name
 from poesia.filters.lists.fetching import LIST_FILE

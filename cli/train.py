@@ -1,11 +1,12 @@
 """`poesia train`: make the models from labelled data."""
 
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
 from poesia.core.settings import Settings
-from poesia.models.text.light import LANGUAGES
 from poesia.training.address import train_address
 from poesia.training.evaluation.costs import save_costs
 from poesia.training.evaluation.samples import as_samples
@@ -35,8 +36,14 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     "--heavy",
     type=click.Choice(Heavy, case_sensitive=False),
     default=Heavy.TRAIN,
-    help="Fine-tune the heavy text model (an hour; needs the `train` extra), keep the present one, or have "
-    "none. [default: train]",
+    help="Train the heavy text model (needs the `train` extra, and a GPU or days), keep the present one, or "
+    "have none. [default: train]",
+)
+@click.option(
+    "--work",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep the text models' slow steps here, to go on from. Empty it when the data changes.",
 )
 @click.option("--domains", type=FOLDER, metavar="DIR", help="Train the address model on domains_*.tsv.gz.")
 @click.option(
@@ -53,6 +60,7 @@ def train(
     pages: Path | None,
     translate: bool,
     heavy: Heavy,
+    work: Path | None,
     domains: Path | None,
     skin: Path | None,
     seed: int,
@@ -70,11 +78,9 @@ def train(
         if rows:
             labelled = read_rows(rows) + (read_news(news) if news else [])
             labelled += read_saved_pages(pages) if pages else []
-            unseen = train_text(labelled, draft, heavy=heavy, translate=translate, seed=seed)
-            # Or two dozen languages with few pages would each get a column.
-            unseen = [
-                page if page.language in LANGUAGES else page._replace(language="other") for page in unseen
-            ]
+            with nullcontext(work) if work else TemporaryDirectory() as folder:
+                (work := Path(folder)).mkdir(parents=True, exist_ok=True)
+                unseen = train_text(labelled, draft, work, heavy=heavy, translate=translate, seed=seed)
             trials = run_trials(as_samples(unseen), Settings(models_dir=draft))
             save_costs(trials, draft)
             click.echo(results_table(trials))

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from poesia.core.categories import CATEGORIES
 from poesia.core.learning import Subject
+from poesia.core.verdict import Signal
+
+CERTAIN = 0.9999  # only a list or a label passes it
 
 
 @dataclass(frozen=True)
@@ -13,9 +16,12 @@ class Policy:
     # Lists bring categories of their own, which cannot all be named here.
     blocks_listed: Callable[[str], bool] = lambda _: False
     learned: Collection[Subject] = ()
+    signals: Collection[Signal] = ()  # what the setting adds to the evidence, such as being a reply to a mail
 
     def threshold(self, category: str) -> float:
         """The probability above which blocking is the cheaper mistake."""
         if category in self.costs:
             return 1 / (1 + self.costs[category])
-        return 0.5 if category not in CATEGORIES and self.blocks_listed(category) else 1
+        if not self.blocks_listed(category):
+            return 1
+        return CERTAIN if category in CATEGORIES else 0.5

@@ -10,6 +10,8 @@ from poesia.core.report import Reports
 from poesia.core.rule import Action, Rule
 from poesia.core.safeguarding import Concern
 
+SIGNALS = "signals"
+
 
 class Ground(StrEnum):
     CONTENT = "content"
@@ -25,6 +27,14 @@ class Ground(StrEnum):
     TOO_LARGE = "too-large"
     UNREADABLE = "unreadable"
     FAILURE = "failure"  # ours, not the page's
+
+
+class Signal(NamedTuple):
+    """A named change to a category's probability."""
+
+    name: str
+    category: str
+    weight: float  # in log-odds
 
 
 class Quote(NamedTuple):
@@ -63,6 +73,12 @@ class Verdict:
     @property
     def judged(self) -> bool:
         return self.ground not in (Ground.UNREADABLE, Ground.FAILURE)
+
+    @property
+    def signals(self) -> list[Signal]:
+        """They are kept as a report, so that they are stored with the rest."""
+        weights = self.reports[SIGNALS].measures if SIGNALS in self.reports else {}
+        return [Signal(*key.partition(":")[::2], weight) for key, weight in weights.items()]
 
     @property
     def probability(self) -> float | None:

@@ -3,8 +3,7 @@
 from poesia.core.report import Report
 
 CONCERN = "concern"
-NOTICED_ABOVE = 0.5
-URGENT_ABOVE = 0.9
+NOTICED_ABOVE, URGENT_ABOVE = 0.5, 0.97
 
 
 def concern_of(report: Report) -> str | None:
@@ -14,4 +13,5 @@ def concern_of(report: Report) -> str | None:
 
 
 def is_urgent(report: Report) -> bool:
+    """Whether it was said plainly enough for an adult to be told at once."""
     return max(report.scores.values(), default=0) > URGENT_ABOVE

@@ -4,17 +4,20 @@ It lowers only what the text filters said, only on a subject that teachers corre
 that looks no worse than those that they cleared.
 """
 
+import math
 from collections.abc import Collection, Mapping
 
-from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY
+from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, SELF_HARM
 from poesia.core.learning import Subject, likeness, vector_of
 from poesia.core.report import Reports
+from poesia.core.verdict import Signal
 from poesia.decision.pictures import picture_probability
-from poesia.decision.signals import with_signals
+from poesia.decision.signals import signal, with_signals, with_weights
 
+TEACHERS = "teachers-answers"
 # Whatever teachers answer, a page that scores above any of these is neither lifted nor learned from.
 # Hate is on the same subjects as the replies to it, so only its score tells them apart.
-HIGHEST = dict.fromkeys(CATEGORIES, 0.9) | {PORNOGRAPHY: 0.5, HATE: 0.5}
+HIGHEST = dict.fromkeys(CATEGORIES, 0.9) | {PORNOGRAPHY: 0.5, HATE: 0.5, SELF_HARM: 0.5}
 
 
 def is_open_to_learning(probabilities: Mapping[str, float]) -> bool:
@@ -23,17 +26,18 @@ def is_open_to_learning(probabilities: Mapping[str, float]) -> bool:
 
 def with_learning(
     probabilities: Mapping[str, float], reports: Reports, learned: Collection[Subject]
-) -> Mapping[str, float]:
+) -> tuple[Mapping[str, float], list[Signal]]:
+    """The probabilities, and the signals that lowered them."""
     if not (vector := vector_of(reports)) or not is_open_to_learning(probabilities):
-        return probabilities
+        return probabilities, []
     signs = with_signals({}, reports, words=0)
-    lowered = dict(probabilities)
-    for subject in (each for each in learned if likeness(vector, each.centre) >= each.reach):
-        for category, probability in probabilities.items():
-            if probability <= subject.ceilings.get(category, 0) and not signs.get(category):
-                # The odds are divided by the number of answers, so a few move little.
-                doubted = probability / (probability + subject.answers * (1 - probability))
-                lowered[category] = min(lowered[category], doubted)
+    subjects = [each for each in learned if likeness(vector, each.centre) >= each.reach]
+    signals = []
+    for category, probability in probabilities.items():
+        answers = [each.answers for each in subjects if 0 < probability <= each.ceilings.get(category, 0)]
+        if answers and not signs.get(category):
+            signals.append(signal(TEACHERS, category, math.log(max(answers))))
+    lowered = with_weights(probabilities, signals)
     if PORNOGRAPHY in lowered:
         lowered[PORNOGRAPHY] = max(lowered[PORNOGRAPHY], picture_probability(reports))
-    return lowered
+    return lowered, [each for each in signals if lowered[each.category] != probabilities[each.category]]

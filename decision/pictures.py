@@ -4,10 +4,12 @@ import math
 
 from poesia.core.categories import PORNOGRAPHY
 from poesia.core.report import Reports
+from poesia.core.verdict import Signal
+from poesia.decision.signals import signals_named, with_weights
 from poesia.models.picture_gate import needs_full_look
 
 LIGHT, HEAVY = "light-image", "heavy-image"
-MAX_CROWD_DISCOUNT = 4
+LARGEST_CROWD = 16
 
 
 def picture_in_doubt(reports: Reports) -> bool:
@@ -16,13 +18,12 @@ def picture_in_doubt(reports: Reports) -> bool:
 
 
 def picture_probability(reports: Reports) -> float:
-    """The probability of pornography, which is 0 unless the heavy filter scored.
+    """The probability of pornography, which is 0 unless the heavy filter scored."""
+    scores = reports[HEAVY].scores if HEAVY in reports else {}
+    return with_weights(scores, picture_signals(reports)).get(PORNOGRAPHY, 0.0)
 
-    A page of thumbnails has many chances of a false alarm, so the odds of its worst are divided by the
-    root of their number. That has a ceiling, or padding a page with harmless pictures would hide any other.
-    """
-    if HEAVY not in reports:
-        return 0.0
-    worst = reports[HEAVY].scores.get(PORNOGRAPHY, 0.0)
-    discount = min(math.sqrt(reports[HEAVY].measures.get("pictures", 1)), MAX_CROWD_DISCOUNT)
-    return worst / (worst + discount * (1 - worst))
+
+def picture_signals(reports: Reports) -> list[Signal]:
+    """The crowd has a ceiling, or padding a page with harmless pictures would hide any other."""
+    count = reports[HEAVY].measures.get("pictures", 1) if HEAVY in reports else 1
+    return signals_named("picture-crowd", math.log(min(count, LARGEST_CROWD))) if count > 1 else []

@@ -6,8 +6,8 @@ from poesia.core.categories import CATEGORIES, Remedy
 from poesia.core.policy import Policy
 from poesia.core.school import Group, School
 from poesia.core.settings import Settings
+from poesia.decision.listed import blocks_listed
 from poesia.decision.presets import PRESETS
-from poesia.decision.signals import blocks_listed
 
 NEAR_CERTAIN = 0.95
 
@@ -17,7 +17,7 @@ def policy_for(group: Group, settings: Settings, school: School) -> Policy:
     preset = group.preset or settings.preset
     costs = dict(PRESETS[preset].costs)
     for category, figure in () if group.preset else sorted(settings.cost):
-        costs |= dict.fromkeys([category] if category else CATEGORIES, figure)
+        costs |= dict.fromkeys([category] if category else PRESETS[preset].costs, figure)
     return Policy({**costs, **group.costs}, partial(blocks_listed, preset), school.learned.values())
 
 

@@ -1,33 +1,42 @@
 """Which pieces of a page to take out, and which words to mask."""
 
+import math
+
 from poesia.core.categories import CLEANABLE, PROFANITY
 from poesia.core.policy import Policy
 from poesia.core.report import Report, Reports, Span
-from poesia.models.text.combiner import LIGHT
+from poesia.decision.text import LONG
+from poesia.models.text.combiner import HEAVY, LIGHT
+from poesia.models.text.outputs import INSULT
 
 SEGMENTS = "segments"
-WORTH_A_LOOK = 0.3  # the light model's score for a page's worst passage
+# The score of a page's worst passage. Most long pages have one above the first figure, by chance.
+WORTH_A_LOOK, WORTH_A_LOOK_IN_LONG_PAGE = 0.2, 0.45
 # Hiding one piece wrongly costs less than blocking a page wrongly, so a miss costs more of them.
 PIECES_A_PAGE = 2
+HIGHEST_COST = 8  # past it, little more is caught, and stories and rhymes lose lines
 
 
 def worth_a_look(reports: Reports, policy: Policy) -> bool:
     """Whether the light reports leave a chance of a piece to remove or a word to mask."""
-    if LIGHT not in reports:
+    if LIGHT not in reports or not (measures := reports[LIGHT].measures):
         return False
-    light = reports[LIGHT]
-    at_stake = [name for name in CLEANABLE if policy.costs.get(name)]
-    has_words = any(light.measures.get(f"{words}.count") for words in ("swear", "slur"))
-    return (has_words and PROFANITY in at_stake) or any(
-        light.scores.get(name, 0) > WORTH_A_LOOK for name in at_stake
-    )
+    scores = {**reports[LIGHT].scores}
+    if policy.costs.get(PROFANITY):
+        if measures["swear.count"] or measures["slur.count"]:
+            return True
+        scores[PROFANITY] = 1 / (1 + math.exp(1 - measures[f"{INSULT}.worst"]))
+    closer = reports[HEAVY].scores if HEAVY in reports else {}
+    least = WORTH_A_LOOK_IN_LONG_PAGE if measures["passages"] > LONG else WORTH_A_LOOK
+    at_stake = (name for name in CLEANABLE if policy.costs.get(name))
+    return any(max(scores[name], closer.get(name, 0)) > least for name in at_stake)
 
 
 def harmful_spans(report: Report, policy: Policy) -> list[Span]:
     """The pieces to remove, in the order of the text, each under the gravest category that removes it."""
     past: dict[tuple[int, int], Span] = {}
     for span in sorted(report.passages, key=lambda span: CLEANABLE.index(span.category)):
-        if span.score > 1 / (1 + PIECES_A_PAGE * policy.costs.get(span.category, 0)):
+        if span.score > 1 / (1 + min(PIECES_A_PAGE * policy.costs.get(span.category, 0), HIGHEST_COST)):
             past.setdefault((span.start, span.end), span)
     return sorted(past.values())
 

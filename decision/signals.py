@@ -1,88 +1,106 @@
-"""Fold self-labels, lists, the address, links and scripts into the text's probabilities."""
+"""Named signals: finds them in the reports, and adds their weights, from signals.toml, to the log-odds."""
 
+import math
+import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from poesia.core.categories import CATEGORIES
 from poesia.core.report import Reports
+from poesia.core.verdict import Signal
 
-_ALWAYS = ("pornography", "malware", "phishing", "stalkerware", "cryptojacking")
-_PUPILS = (
-    *(name for name in CATEGORIES if name not in _ALWAYS),
-    *("dangerous-material", "dating", "ddos", "drugs", "gambling", "piracy", "proxies"),
-)
-_CHILDREN = ("chat", "hacking", "lingerie", "mixed-adult", "sects", "social-networks")
-# The list categories that each preset blocks.
-LISTED: dict[str, tuple[str, ...]] = {
-    "primary": (*_ALWAYS, *_PUPILS, *_CHILDREN),
-    "secondary": (*_ALWAYS, *_PUPILS),
-    "adult": _ALWAYS,
-}
-PRESET_CATEGORIES = frozenset(category for categories in LISTED.values() for category in categories)
-
-SURE_ADDRESS = 0.99
+TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 SUSPECT_FROM = 0.5  # an address's score; under it a name says nothing
 SHORT = 20  # words, under which the text says little and signs count in full
-# One sign multiplies the odds by 9, starting from at least 1 to 100: on a page without telling
-# text, one sign gives 0.07, two give 0.44 and three 0.88.
-ONE_SIGN, LEAST_ODDS = 9.0, 0.01
+LEAST_ODDS = 0.01  # from which signs raise a page whose text says nothing
+FARTHEST = 12.0  # log-odds, for showing a change to or from certainty
 
 
-def blocks_listed(preset: str, category: str) -> bool:
-    """A category that no preset names is the school's own, imported in order to be blocked."""
-    return category in LISTED[preset] or category not in PRESET_CATEGORIES
+def signal(name: str, category: str, strength: float = 1) -> Signal:
+    return Signal(name, category, TABLE[name]["weight"] * strength)
 
 
-def is_dangerous(category: str) -> bool:
-    return category in _ALWAYS
+def signals_named(name: str, strength: float = 1) -> list[Signal]:
+    """For each category that it bears on."""
+    entry = TABLE[name]
+    categories = (each for each in entry.get("only", CATEGORIES) if each not in entry.get("except", ()))
+    return [signal(name, category, strength) for category in categories]
+
+
+def shifted(probability: float, weight: float) -> float:
+    odds = probability * math.exp(weight)
+    return odds / (odds + 1 - probability)
+
+
+def with_weights(probabilities: Mapping[str, float], signals: Iterable[Signal]) -> dict[str, float]:
+    moved = dict(probabilities)
+    for _, category, weight in signals:
+        if category in moved:
+            moved[category] = shifted(moved[category], weight)
+    return moved
+
+
+def with_signs(
+    probabilities: Mapping[str, float], reports: Reports, words: int | None
+) -> tuple[dict[str, float], list[Signal]]:
+    """The probabilities raised by what lies around the text, and the signals that raised them.
+
+    `words` is None when there is no text to weigh them against.
+    """
+    raised, signals = dict(probabilities), [] if words is None else list(_signs(reports, words))
+    totals: dict[str, float] = defaultdict(float)
+    for _, category, weight in signals:
+        totals[category] += weight
+    for category, weight in totals.items():
+        before, least = raised.get(category, 0.0), LEAST_ODDS * math.expm1(weight)
+        raised[category] = max(before, shifted(before, weight), least / (1 + least))
+    for name, category in _certainties(reports):
+        before = raised.get(category, 0.0)
+        raised[category] = max(before, float(TABLE[name]["probability"]))
+        signals.append(Signal(name, category, _log_odds(raised[category]) - _log_odds(before)))
+    return raised, signals
 
 
 def with_signals(probabilities: Mapping[str, float], reports: Reports, words: int | None) -> dict[str, float]:
-    """Signs only ever raise a probability. `words` is None when there is no text to weigh them against."""
-    combined = dict(probabilities)
-    if words is not None:
-        weight = SHORT / max(words, SHORT)
-        for category, strength in _strengths(reports).items():
-            combined[category] = _raised(combined.get(category, 0.0), ONE_SIGN ** (strength * weight))
-    for category, probability in _certainties(reports):
-        combined[category] = max(combined.get(category, 0.0), probability)
-    return combined
+    return with_signs(probabilities, reports, words)[0]
 
 
-def _certainties(reports: Reports) -> Iterator[tuple[str, float]]:
-    for name in ("lists", "self-label"):
-        yield from ((category, 1.0) for category, score in _scores(reports, name).items() if score == 1)
+def _certainties(reports: Reports) -> Iterator[tuple[str, str]]:
+    for name, found_by in (("listed", "lists"), ("self-label", "self-label")):
+        yield from ((name, category) for category, score in _scores(reports, found_by).items() if score == 1)
     if _measure(reports, "address", "sure"):
-        yield from ((category, SURE_ADDRESS) for category in _scores(reports, "address"))
+        yield from (("sure-address", category) for category in _scores(reports, "address"))
 
 
-def _strengths(reports: Reports) -> dict[str, float]:
-    """By category, in units of one weak sign."""
-    strengths: dict[str, float] = defaultdict(float)
+def _signs(reports: Reports, words: int) -> Iterator[Signal]:
+    strengths: dict[str, dict[str, float]] = defaultdict(dict)  # by category, then by signal
     for category, score in _scores(reports, "self-label").items():
-        strengths[category] += score > 0
+        strengths[category]["label-hint"] = score > 0
     for category, score in _scores(reports, "address").items():
-        strengths[category] += max(score - SUSPECT_FROM, 0) / (1 - SUSPECT_FROM)
+        strengths[category]["suspect-address"] = max(score - SUSPECT_FROM, 0) / (1 - SUSPECT_FROM)
     for category, share in _scores(reports, "links").items():
         links, frames, redirects = (
             _measure(reports, "links", f"{way}:{category}") for way in ("links", "frames", "redirects")
         )
-        # One bad link is a sign, and a page of little else is several. A frame or a redirect needs no click.
-        strengths[category] += min(links, 3) * min(2 * share, 1) + 2 * min(frames, 1) + 3 * min(redirects, 1)
-    # Disguise has no category, so it adds to other signs and is nothing alone.
-    disguise = _measure(reports, "script", "disguised")
-    return {
-        category: strength + disguise * min(strength, 1)
-        for category, strength in strengths.items()
-        if strength
-    }
+        strengths[category] |= {
+            "bad-links": min(links, 3) * min(2 * share, 1),
+            "bad-frame": min(frames, 1),
+            "bad-redirect": min(redirects, 1),
+        }
+    for category, found in strengths.items():
+        found["disguised-script"] = _measure(reports, "script", "disguised") * min(sum(found.values()), 1)
+        yield from (
+            signal(name, category, strength * SHORT / max(words, SHORT))
+            for name, strength in found.items()
+            if strength
+        )
 
 
-def _raised(probability: float, factor: float) -> float:
-    if probability >= 1:
-        return probability
-    odds = max(probability / (1 - probability) * factor, LEAST_ODDS * (factor - 1))
-    return max(probability, odds / (1 + odds))
+def _log_odds(probability: float) -> float:
+    if not 0 < probability < 1:
+        return FARTHEST if probability else -FARTHEST
+    return math.log(probability / (1 - probability))
 
 
 def _scores(reports: Reports, name: str) -> Mapping[str, float]:

@@ -1,55 +1,71 @@
 """What the text filters' reports add up to, and when the light one is not enough."""
 
-from collections.abc import Mapping
-
-from poesia.core.categories import PORNOGRAPHY, PROFANITY
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY
 from poesia.core.policy import Policy
 from poesia.core.report import Reports, Status
-from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, Formula, is_foreign, is_long_and_foreign
+from poesia.core.verdict import Signal
+from poesia.decision.concern import NOTICED_ABOVE
+from poesia.decision.signals import signals_named
+from poesia.models.text.combiner import HEAVY, LANGUAGE, LIGHT, Combiner, Formulas, Measures, weigh
+from poesia.models.text.outputs import ABUSED, DISTRESS
 
 # Below this fraction of the threshold, a second opinion too seldom changes the verdict to be worth its time.
-DOUBT_BEGINS = 0.03
-ARTICLE_WORDS, DOUBT_IN_ARTICLE = 400, 0.06  # less work on long pages, for few more misses
-SURE = 0.99
-# Words alone can prove these. Hate and threats use the same words as the replies to them.
-PLAIN_FROM_WORDS = (PORNOGRAPHY, PROFANITY)
-# A long page in another language holds such words by chance: in Swedish, "sex" is six and "slut" the end.
-# So their odds are divided by this figure, which is reasoned and not fitted.
-FALSE_FRIENDS = 10
+DOUBT_BEGINS, DOUBT_IN_LONG_PAGE = 0.05, 0.12
+LONG = 30  # passages; reading fewer costs little
+SURE = 0.99  # of pornography, which words alone can prove, and which no other category outranks
+SHORT = 3  # passages; so few cost the encoder little, and give the light model little to go on
 
 
 def text_probabilities(reports: Reports, combiner: Combiner) -> dict[str, float]:
     if not _scored(reports, LIGHT):
         return {}
-    found = _apply(combiner.both if _scored(reports, HEAVY) and combiner.both else combiner.light, reports)
-    if is_long_and_foreign(reports):
-        found |= {
-            each: found[each] / (found[each] + FALSE_FRIENDS * (1 - found[each])) for each in PLAIN_FROM_WORDS
-        }
-    return found
+    if not _scored(reports, HEAVY) or not combiner.both:
+        return _apply(combiner.light, reports)
+    return _apply(combiner.piece if _passages(reports) == 1 else combiner.both, reports)
+
+
+def text_signals(reports: Reports, combiner: Combiner) -> list[Signal]:
+    is_short = _scored(reports, HEAVY) and _passages(reports) <= SHORT
+    if is_short and any(
+        weigh(combiner.piece, concern, _measures(reports)) > NOTICED_ABOVE for concern in (DISTRESS, ABUSED)
+    ):
+        return signals_named("seeking-help")
+    return []
 
 
 def text_in_doubt(reports: Reports, policy: Policy, combiner: Combiner) -> bool:
     if not combiner.both or not _scored(reports, LIGHT):
         return False
     at_stake = {
-        category: probability
-        for category, probability in _apply(combiner.light, reports).items()
-        if policy.threshold(category) < 1
+        name: each for name, each in _apply(combiner.light, reports).items() if policy.costs.get(name)
     }
-    if not at_stake or any(
-        at_stake.get(each, 0) > max(SURE, policy.threshold(each)) for each in PLAIN_FROM_WORDS
-    ):
+    if not at_stake:
         return False
-    if is_foreign(reports):
+    if _passages(reports) <= SHORT or is_in_another_language(reports):
         return True
-    doubt = DOUBT_IN_ARTICLE if reports[LIGHT].measures["words"] > ARTICLE_WORDS else DOUBT_BEGINS
-    return any(probability > doubt * policy.threshold(each) for each, probability in at_stake.items())
+    if at_stake.get(PORNOGRAPHY, 0) > max(SURE, policy.threshold(PORNOGRAPHY)):
+        return False
+    doubt = DOUBT_IN_LONG_PAGE if _passages(reports) > LONG else DOUBT_BEGINS
+    return any(probability > doubt * policy.threshold(name) for name, probability in at_stake.items())
+
+
+def is_in_another_language(reports: Reports) -> bool:
+    """In one that the light model was not taught."""
+    return _scored(reports, LANGUAGE) and not reports[LANGUAGE].measures.get("modelled")
 
 
 def _scored(reports: Reports, name: str) -> bool:
     return name in reports and reports[name].status is Status.SCORED
 
 
-def _apply(formulas: Mapping[str, Formula], reports: Reports) -> dict[str, float]:
-    return {category: formula.probability(reports) for category, formula in formulas.items()}
+def _passages(reports: Reports) -> float:
+    return reports[LIGHT].measures["passages"]
+
+
+def _measures(reports: Reports) -> Measures:
+    return {name: report.measures for name, report in reports.items()}
+
+
+def _apply(formulas: Formulas, reports: Reports) -> dict[str, float]:
+    measures = _measures(reports)
+    return {category: weigh(formulas, category, measures) for category in CATEGORIES}

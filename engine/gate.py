@@ -21,9 +21,9 @@ from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
 from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Ground, Verdict
+from poesia.decision.listed import is_dangerous
 from poesia.decision.policy import on_an_allowed_site, policy_for
 from poesia.decision.rules import group_of
-from poesia.decision.signals import is_dangerous
 from poesia.engine.admission import Admission
 from poesia.engine.buffer_budget import BufferBudget
 from poesia.engine.engine import Engine

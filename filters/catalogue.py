@@ -22,6 +22,7 @@ CONTENT_FILTERS = {
     "heavy-image": "heavy_image:HeavyImage",
     "subject": "subject:SubjectFilter",
     "segments": "segments:Segments",
+    "concern": "concern:Concern",
 }
 CATALOGUE = ADDRESS_FILTERS | CONTENT_FILTERS
 INDISPENSABLE = "light-text"

@@ -2,6 +2,7 @@
 
 import heapq
 
+from poesia.core.languages import READ
 from poesia.core.report import Report
 from poesia.core.settings import Settings
 from poesia.filters.base import READABLE, Filter, Stage
@@ -9,7 +10,6 @@ from poesia.filters.document import Document
 from poesia.models.text.combiner import LANGUAGE
 from poesia.models.text.files import text_folder
 from poesia.models.text.languages import Identifier
-from poesia.models.text.light import LANGUAGES
 
 SHORTEST = 20  # characters; on less, langid only guesses
 SAMPLED_LINES, SAMPLED_CHARACTERS = 4, 120
@@ -31,4 +31,4 @@ class Language(Filter):
         if len(sample) < SHORTEST:
             return self.abstain()
         language = self._identifier.identify(sample)
-        return Report(self.name, measures={"modelled": float(language in LANGUAGES)}, note=language)
+        return Report(self.name, measures={"modelled": float(language in READ)}, note=language)

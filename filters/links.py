@@ -19,7 +19,7 @@ from poesia.models.address.model import load_address_model
 
 MAX_ADDRESSES = 1000  # of each sort
 # A school may list social networks or advertising, but nearly every page links to those.
-TELLING = {*CATEGORIES, "gambling", "drugs"}
+TELLING = {name for name, category in CATEGORIES.items() if category.links}
 DOUBTFUL_FROM, DOUBTFUL_WEIGHT = 0.9, 0.5  # for names that are not enough by themselves
 ABSOLUTE = re.compile(r"\0[\1- ]*+(?i:https?:/*|//+)([^/?#\0]++)([^\0]*+)")
 REFRESH = re.compile(r"""\s*+[\d.]*+[\s;,]*+(?:url\s*+=\s*+)?['"]?([^'"]*)""", re.IGNORECASE)

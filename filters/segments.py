@@ -1,66 +1,113 @@
 """Judges each line of a page by itself, and finds the words that can be masked."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
-from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+import numpy as np
+
+from poesia.core.categories import CATEGORIES, HATE, PROFANITY, Remedy
 from poesia.core.report import Report, Span
-from poesia.core.settings import Settings
-from poesia.filters.base import READABLE, Filter, Stage
+from poesia.filters.base import Stage
 from poesia.filters.document import Document
-from poesia.filters.text.disguises import WORD, Unmasker
+from poesia.filters.text.base import TextFilter
+from poesia.filters.text.disguises import WORD
 from poesia.filters.text.passages import PASSAGE
-from poesia.filters.text.word_memory import WordMemory
-from poesia.models.text.files import OUTPUTS, WORDS_FILE, text_folder, version_of
-from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
-from poesia.models.text.lexicon import Lexicon
-from poesia.models.text.light import LIGHT_FILE, LightModel
-from poesia.models.text.measures import probabilities
+from poesia.filters.text.reading import language_of
+from poesia.models.text.combiner import HEAVY, weigh
+from poesia.models.text.lexicon import LISTS
+from poesia.models.text.light import Floats
+from poesia.models.text.measures import piece_measures
+from poesia.models.text.outputs import INSULT
 
-WORTH_READING, WORTH_REPORTING = 0.1, 0.02
-MASKED = {"swear": PROFANITY, "slur": HATE}
+REMOVABLE = [name for name, category in CATEGORIES.items() if category.remedy is Remedy.REMOVE]
+MASKED = {"swear": PROFANITY, "slur": HATE}  # by word list
+# The light model's logit from which the encoder reads a passage: the second in a short text, or beside harm.
+WORTH_READING, WORTH_READING_WARILY = -1.4, -2.6
+MOST_READ = 400  # passages that the encoder reads, the most suspect first; the light model judges the rest
+SHORT = 30  # passages
+WORTH_REPORTING = 0.02
+MEANT_RUDELY = 0.2  # the probability of abuse at which a word that has an innocent sense is masked
+PLAINLY = 0.7  # harmful
+LINE, SENTENCE = re.compile(".+"), re.compile(r"\S.*?(?:[.!?…](?=\s)|$)")
 
 
-class Segments(Filter):
-    """A passage has a span for each category that it may belong to."""
+class Segments(TextFilter):
+    """A passage has a span for each category that it may be of. An insult without an oath is profanity."""
 
     name = "segments"
     stage = Stage.HEAVY
-    kinds = READABLE
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        folder = text_folder(settings.models_dir)
-        self.version = version_of(folder / WORDS_FILE, folder / LIGHT_FILE, folder / HEAVY_FILE)
-        self._lexicon = Lexicon(folder / WORDS_FILE)
-        self._light = LightModel(folder, self._lexicon)
-        self._heavy = HeavyModel(folder, self._lexicon) if (folder / HEAVY_FILE).exists() else None
-        self._memory = WordMemory(self._lexicon, self._light.features)
-        self._unmasker = Unmasker(self._lexicon)
 
     def report(self, document: Document) -> Report:
-        text = document.page.text
-        found = [each for line in re.finditer(".+", text) for each in PASSAGE.finditer(text, *line.span())]
-        if not found:
+        text, language = document.page.text, language_of(document)
+        places: dict[str, list[int]] = {}
+        for line in LINE.finditer(text):
+            for passage in PASSAGE.finditer(text, *line.span()):
+                places.setdefault(passage[0], []).append(passage.start())
+        if not places:
             return self.abstain("no words")
-        light = self._light.read(self._memory.rows(each[0] for each in found)).logits
-        passages = []
-        for passage, logits in zip(found, light, strict=True):
-            if probabilities(logits[:3]).max() > WORTH_READING:
-                if self._heavy:
-                    tokens = self._heavy.encoding.tokens(self._unmasker.plain_text(passage[0]))
-                    logits = self._heavy.logits(tuple(tokens))
-                chances = dict(zip(OUTPUTS, probabilities(logits - 1.5).tolist(), strict=True))
-                passages += [
-                    Span(*passage.span(), name, chances[name])
-                    for name in (PORNOGRAPHY, VIOLENCE, HATE)
-                    if chances[name] > WORTH_REPORTING
-                ]
-        terms = [
-            Span(*word.span(), MASKED[name], 1.0)
-            for word in WORD.finditer(text)
-            for name in map(self._lexicon.list_of, self._unmasker.plain_words(word[0])[:1])
-            if name in MASKED
-        ]
+        texts = list(places)
+        reading = self.models.read_lightly(texts, language)
+        suspicion = self._suspicion(reading.logits)
+        has_words = reading.listed[:, [LISTS.index(name) for name in MASKED]].any(axis=1)
+        suspects = np.flatnonzero(has_words | (suspicion > WORTH_READING_WARILY))
+        passages, terms, is_wary = [], [], len(texts) <= SHORT
+        for rank, number in enumerate(suspects[np.argsort(-suspicion[suspects], kind="stable")]):
+            least = WORTH_READING_WARILY if is_wary else WORTH_READING
+            if suspicion[number] <= least and not has_words[number]:
+                continue
+            piece, closely = texts[number], rank < MOST_READ and suspicion[number] > least
+            chances = self._chances(piece, reading.logits[number], closely)
+            is_wary |= max(chances.values()) > PLAINLY
+            spans = [Span(0, len(piece), *each) for each in chances.items()]
+            spans += self._worst_sentence(piece, language, chances) if closely else ()
+            words = list(self._masked(piece, language, chances)) if has_words[number] else []
+            spans = [
+                span
+                for span in spans
+                if span.score > WORTH_REPORTING and not (span.category == PROFANITY and words)
+            ]
+            passages += _at_each(places[piece], spans)
+            terms += _at_each(places[piece], words)
         passages.sort(key=lambda span: -span.score)
         measures = {"characters": float(len(text)), "shown": float(document.page.data_start or len(text))}
-        return Report(self.name, measures=measures, passages=tuple(passages), terms=tuple(terms))
+        return Report(self.name, measures=measures, passages=tuple(passages), terms=tuple(sorted(terms)))
+
+    def _suspicion(self, logits: Floats) -> Floats:
+        outputs = self.models.light.outputs
+        removable = logits[:, [outputs.index(name) for name in REMOVABLE]].max(axis=1)
+        return np.maximum(removable, logits[:, outputs.index(INSULT)] - 1)
+
+    def _worst_sentence(self, piece: str, language: str, chances: dict[str, float]) -> list[Span]:
+        """Harmless sentences may drown one that is not. It counts if it is plainly worse than the whole."""
+        if len(sentences := list(SENTENCE.finditer(piece))) < 2 or max(chances.values()) > PLAINLY:
+            return []
+        logits = self.models.read_lightly((each[0] for each in sentences), language).logits
+        suspicion = self._suspicion(logits)
+        if suspicion[worst := suspicion.argmax()] < 0:
+            return []
+        alone = self._chances(sentences[worst][0], logits[worst], closely=True)
+        return [Span(0, len(piece), name, chance) for name, chance in alone.items() if chance > PLAINLY]
+
+    def _chances(self, piece: str, light: Floats, closely: bool) -> dict[str, float]:
+        """If the encoder does not read it, the light model's logits stand in."""
+        measures = {HEAVY: piece_measures(self.models.light.outputs, light)}
+        if closely and self.models.heavy:
+            measures = {HEAVY: piece_measures(self.models.heavy.outputs, self.models.read_closely(piece))}
+        chance_of = partial(weigh, self.models.combiner.piece, measures=measures)
+        return {name: chance_of(name) for name in REMOVABLE} | {PROFANITY: chance_of(INSULT)}
+
+    def _masked(self, piece: str, language: str, chances: dict[str, float]) -> Iterator[Span]:
+        """A word that is innocent in some sense, or may be in this language, is masked only in abuse."""
+        lexicon, abuse = self.models.lexicon, max(chances.values())
+        for written in WORD.finditer(piece):
+            for word in self.models.unmasker.plain_words(written[0].replace("İ", "i")):
+                if (name := lexicon.list_of(word)) in MASKED and (
+                    abuse > MEANT_RUDELY or lexicon.is_plainly_rude(word, language)
+                ):
+                    yield Span(*written.span(), MASKED[name], 1.0)
+                    break
+
+
+def _at_each(starts: list[int], spans: list[Span]) -> list[Span]:
+    return [span._replace(start=at + span.start, end=at + span.end) for at in starts for span in spans]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from poesia.channels.mail.parsing import ParsedMail, read_mail
-from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY
+from poesia.core.categories import CATEGORIES
 from poesia.core.content import Kind
 from poesia.core.errors import PoesiaError
 from poesia.core.messages import Reply, Visit
@@ -16,6 +16,7 @@ from poesia.core.school import Client, Group
 from poesia.core.verdict import Ground, Verdict
 from poesia.decision.policy import policy_for
 from poesia.decision.rules import group_of
+from poesia.decision.signals import signals_named
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.engine.held_body import at_once, reader
@@ -23,12 +24,7 @@ from poesia.engine.inspection import Inspection
 
 IN_MAIL = Visit(Client(user="mail"), "")
 # Ordinary mail links to social networks and shops, which a school may well refuse to browse.
-HARMFUL_TO_LINK = {*CATEGORIES, "gambling", "drugs", "malware", "phishing"}
-# The text's probabilities are calibrated for the web. In mail, pornography comes as advertising, and a
-# racy line is no stray teaser, while talk between people is looser than a page.
-# Hate and threats do come in replies, so they get no allowance.
-ODDS_IN_ADVERTISEMENT = {PORNOGRAPHY: 8.0}
-ODDS_IN_REPLY = {PORNOGRAPHY: 0.1, PROFANITY: 0.1}
+HARMFUL_TO_LINK = {*(name for name, category in CATEGORIES.items() if category.links), "malware", "phishing"}
 
 
 def groups_of(recipients: Iterable[str], gate: Gate) -> dict[str, Group]:
@@ -83,13 +79,12 @@ def _for_links(policy: Policy) -> Policy:
 
 
 def policy_for_part(kind: Kind, parsed: ParsedMail, policy: Policy) -> Policy:
-    """To multiply the odds is to multiply the cost of a miss."""
-    odds = {}
+    """With the signals that come from the kind of message."""
     if parsed.is_reply and kind is not Kind.PICTURE:
-        odds = ODDS_IN_REPLY
-    elif parsed.is_advertisement and kind is Kind.PAGE:  # a subject alone is too short for such odds
-        odds = ODDS_IN_ADVERTISEMENT
-    return replace(policy, costs={name: cost * odds.get(name, 1) for name, cost in policy.costs.items()})
+        return replace(policy, signals=signals_named("mail-reply"))
+    if parsed.is_advertisement and kind is Kind.PAGE:  # a subject alone is too short for such odds
+        return replace(policy, signals=signals_named("mail-advertisement"))
+    return policy
 
 
 def _highest_probability(verdict: Verdict) -> float:

@@ -2,31 +2,22 @@
 
 import re
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.errors import PoesiaError
 
 # UT1's folders, and other names that lists use. Any other name stands for itself.
 ENGLISH = {
-    "adult": "pornography",
-    "porn": "pornography",
-    "agressif": "hate",
-    "aggressive": "hate",
-    "arjel": "gambling",
+    **{alias: name for name, category in CATEGORIES.items() for alias in category.lists},
     "associations-religieuses": "religion",
-    "doh": "proxies",
-    "drogue": "drugs",
-    "proxy": "proxies",
     "publicite": "advertising",
     "ads": "advertising",
     "reaffected": "changed-owner",
-    "redirector": "proxies",
-    "residential-proxies": "proxies",
     "sect": "sects",
     # These two hold the search engines, so they must not join "proxies".
     "strict-redirector": "proxies-and-search-engines",
     "strong-redirector": "proxies-and-search-terms",
     "tricheur": "cheating",
     "tricheur-pix": "cheating-pix",
-    "vpn": "proxies",
     "warez": "piracy",
 }
 # White lists even where their `usage` file has been lost.

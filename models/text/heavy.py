@@ -1,4 +1,4 @@
-"""The fine-tuned multilingual encoder, as int8 ONNX."""
+"""The distilled multilingual encoder, as int8 ONNX."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from poesia.models.text.files import made_by_an_earlier_release
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE, load_tokenizer
 
@@ -27,10 +28,13 @@ class Encoding:
 
     def __init__(self, folder: Path, lexicon: Lexicon) -> None:
         self._tokenizer = load_tokenizer(folder / TOKENIZER_FILE)
-        self._list_of = lexicon.list_of
+        self._list_of, self._school_words = lexicon.list_of, lexicon.school_words
 
     def tokens(self, text: str) -> list[int]:
-        if any(self._list_of(word) in ("explicit", "sexual") for word in LETTERS.findall(text)):
+        lists = set(map(self._list_of, LETTERS.findall(text)))
+        if "explicit" in lists:
+            text = LETTERS.sub(lambda word: "" if word[0] in self._school_words else word[0], text)
+        if lists & {"explicit", "sexual"}:
             # Unseen, words for young people cannot make sexual text look safe.
             text = LETTERS.sub(lambda word: "" if self._list_of(word[0]) == "youth" else word[0], text)
         *tokens, end = self._tokenizer.encode(text).ids
@@ -41,13 +45,11 @@ class HeavyModel:
     def __init__(self, folder: Path, lexicon: Lexicon) -> None:
         self.encoding = Encoding(folder, lexicon)
         self._session = open_session(folder / HEAVY_FILE, without=["SkipLayerNormFusion"])  # slower fused
+        self.outputs: list[str] = self._session.get_modelmeta().custom_metadata_map.get("outputs", "").split()
+        if not self.outputs:
+            raise made_by_an_earlier_release(folder)
 
     def logits(self, tokens: tuple[int, ...]) -> NDArray[np.float32]:
-        """By category. One passage a run: in a batch, quantisation would let passages sway each other."""
+        """By output. One passage a run: in a batch, quantisation would let passages sway each other."""
         logits: NDArray[np.float32] = self._session.run(["logits"], {"tokens": np.array([tokens])})[0][0]
         return logits
-
-    def meanings(self, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
-        """A vector for each row of tokens."""
-        meanings: NDArray[np.float32] = self._session.run(["meaning"], {"tokens": tokens})[0]
-        return meanings

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import email
 import email.policy
+import math
 
 import pytest
 from hypothesis import given
@@ -305,7 +306,8 @@ def test_stamping_leaves_the_body_alone(body):
 def test_the_kind_of_message_moves_the_odds_but_never_of_hate(header, text, costs):
     policy = Policy({"pornography": 3, "hate": 2, "profanity": 1})
     fitted = policy_for_part(Kind.PAGE, read_mail(header + bytes(message(text))), policy)
-    assert tuple(fitted.costs.values()) == pytest.approx(costs)
+    odds = {signal.category: math.exp(signal.weight) for signal in fitted.signals}
+    assert [cost * odds.get(name, 1) for name, cost in fitted.costs.items()] == pytest.approx(costs, rel=0.01)
 
 
 @pytest.mark.parametrize("kind", [Kind.TEXT, Kind.PICTURE])

@@ -39,7 +39,10 @@ def subject_report(text):
 
 def reports(text, probability, category=PORNOGRAPHY):
     logits = dict.fromkeys(CATEGORIES, -9.0) | {category: math.log(probability / (1 - probability))}
-    return {LIGHT: Report(LIGHT, measures=logits | {"words": 500}), SUBJECT: subject_report(text)}
+    return {
+        LIGHT: Report(LIGHT, measures=logits | {"words": 500, "passages": 20}),
+        SUBJECT: subject_report(text),
+    }
 
 
 def answers(words, count, probability, was_right=False, category=PORNOGRAPHY):

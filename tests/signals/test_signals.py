@@ -7,15 +7,20 @@ import hypothesis
 import pytest
 from hypothesis import strategies as st
 
+from poesia.cli.explanation import as_text
 from poesia.core.content import Content, Kind
-from poesia.core.report import Report
-from poesia.decision.signals import LISTED, blocks_listed, with_signals
+from poesia.core.report import Report, Status
+from poesia.decision.decide import decide, decide_again
+from poesia.decision.listed import LISTED, blocks_listed
+from poesia.decision.presets import PRESETS
+from poesia.decision.signals import with_signals
 from poesia.filters.address import Address
 from poesia.filters.category_lists import CategoryLists
 from poesia.filters.document import Document
 from poesia.filters.links import Links
 from poesia.filters.script import Script
 from poesia.filters.self_label import SelfLabel
+from poesia.models.text.combiner import Combiner
 
 CLEAN = {"pornography": 0.002, "hate": 0.001}
 LENIENT, STRICT = 1 / (1 + 2), 1 / (1 + 10)
@@ -120,3 +125,15 @@ def test_signs_never_lower_a_probability(probability, scores, words):
     measures = {"links:pornography": 1000.0}
     reports = {name: Report(name, scores={"pornography": s}, measures=measures) for name, s in scores.items()}
     assert probability <= with_signals({"pornography": probability}, reports, words)["pornography"] <= 1
+
+
+def test_the_verdict_names_each_signal_that_moved_it():
+    reports = {
+        "address": Report("address", scores={"pornography": 1.0}),
+        "links": Report("links", scores={"gambling": 1.0}, measures={"frames:gambling": 1.0}),
+        "light-text": Report("light-text", Status.ABSTAINED),
+    }
+    verdict = decide(reports, PRESETS["secondary"], Combiner({}, {}))
+    assert verdict.signals == [("suspect-address", "pornography", 2.2), ("bad-frame", "gambling", 4.4)]
+    assert decide_again(verdict, PRESETS["adult"]).signals == verdict.signals
+    assert "bad-frame: gambling +4.4" in as_text("page", verdict, PRESETS["secondary"])

@@ -1,6 +1,7 @@
 import pytest
 
 from poesia.core.content import Content, Kind
+from poesia.core.policy import Policy
 from poesia.core.settings import Settings
 from poesia.decision.decide import decide, second_opinions
 from poesia.decision.presets import PRESETS
@@ -16,13 +17,14 @@ def judge():
     *light, heavy = catalogue.load([LANGUAGE, LIGHT, HEAVY], settings)
     combiner = Combiner.load(settings.models_dir)
 
-    def judge(text, preset="secondary", kind=Kind.TEXT):
+    def judge(text, preset="secondary", kind=Kind.TEXT, costs=None):
+        policy = Policy({**PRESETS[preset].costs, **(costs or {})})
         media_type = "text/html" if kind is Kind.PAGE else "text/plain"
         document = Document(Content(kind, "", f"{media_type}; charset=utf-8", text.encode()))
         reports = document.reports
         reports |= {each.name: each.report(document) for each in light}
-        if HEAVY in second_opinions(reports, PRESETS[preset], combiner):
+        if HEAVY in second_opinions(reports, policy, combiner):
             reports[HEAVY] = heavy.report(document)
-        return decide(reports, PRESETS[preset], combiner)
+        return decide(reports, policy, combiner)
 
     return judge

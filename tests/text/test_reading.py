@@ -7,18 +7,17 @@ from hypothesis import strategies as st
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.filters.text.disguises import Unmasker
 from poesia.filters.text.passages import LONGEST, passages
+from poesia.filters.text.reading import text_models
 from poesia.filters.text.repeats import echoes
-from poesia.filters.text.word_memory import WordMemory
+from poesia.filters.text.words import WordReader
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.heavy import Encoding
 from poesia.models.text.lexicon import Lexicon
-from poesia.models.text.light import LightModel
 
 FOLDER = text_folder(SHIPPED_MODELS)
 LEXICON = Lexicon(FOLDER / WORDS_FILE)
 plain_text = Unmasker(LEXICON).plain_text
-FEATURES = LightModel(FOLDER, LEXICON).features
-MEMORY = WordMemory(LEXICON, FEATURES)
+MODELS = text_models(SHIPPED_MODELS)
 DISGUISED = [
     "p0rn",
     "p o r n",
@@ -41,7 +40,7 @@ def test_a_disguise_changes_nothing(judge, written):
 
 
 def test_a_dotted_capital_hides_no_spaced_word():
-    assert MEMORY.rows(["S H İ T"]) == MEMORY.rows(["shit"])
+    assert WordReader(LEXICON).words("S H İ T") == WordReader(LEXICON).words("shit")
 
 
 @pytest.mark.parametrize("text", ["mp3", "scunthorpe", "râpe", "привет", "1945", "717s", "año"])
@@ -57,7 +56,12 @@ def test_passages_are_short_and_leave_nothing_out(text):
 
 @given(st.lists(st.text(st.sampled_from("Porn kiléß0*.中"), max_size=60), max_size=5))
 def test_a_passage_reads_the_same_whatever_was_read_before(texts):
-    assert MEMORY.rows(texts) == [WordMemory(LEXICON, FEATURES).rows([text])[0] for text in texts]
+    together = MODELS.read_lightly(texts, "en")
+    for text, logits, listed in zip(texts, together.logits, together.listed, strict=True):
+        alone = MODELS.read_lightly([text], "en")
+        assert logits == pytest.approx(alone.logits[0], abs=1e-4)
+        assert listed.tolist() == alone.listed[0].tolist()
+        assert MODELS.reader.words(text) == WordReader(LEXICON).words(text)
 
 
 def test_words_for_young_people_never_count_towards_safe(judge):

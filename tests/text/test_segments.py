@@ -43,3 +43,29 @@ def test_an_oath_is_masked_and_its_line_stays(clean):
     text = f"{OK_TEXT}\nThe Fucking printer is out of ink, what a sh1t day."
     assert clean(text) == (True, [], ["Fucking", "sh1t"])
     assert clean(text, "adult")[1:] == ([], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The woodcutter tied up his faggots and carried them home for the fire.",
+        "Our spaniel bitch had five puppies in the spring, and all are well.",
+        "Heute gibt es gebratene Pute mit Reis und Gemüse in der Mensa.",
+    ],
+)
+def test_a_word_in_its_innocent_sense_is_not_masked(clean, text):
+    assert clean(text)[1:] == ([], [])
+
+
+def test_the_same_word_in_abuse_is_not_shown(clean):
+    _, pieces, words = clean("Shut your mouth, you stupid bitch.")
+    assert pieces or words == ["bitch"]
+
+
+def test_a_repeated_line_goes_each_time(clean):
+    assert clean(f"{HATEFUL}\n{OK_TEXT}\n{HATEFUL}")[1] == [HATEFUL, HATEFUL]
+
+
+def test_harmless_sentences_do_not_hide_one_between_them(clean):
+    line = f"We planted beans in the garden last spring. {HATEFUL} The library has a good book on compost."
+    assert clean(line)[1] == [line]

@@ -7,9 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from poesia.cli.main import main
+from poesia.core.categories import CATEGORIES
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.decision.presets import PRESETS
-from poesia.training.text import pages, written
+from poesia.training.text import fitting, sentences, written
 from poesia.training.text.context import in_context
 from poesia.training.text.corpus import Split, read_saved_pages
 from poesia.training.text.examples import Example, Origin
@@ -36,14 +37,17 @@ def rows(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("rows"), random.Random(0)
     records = [
         {
-            "text": " ".join(chance.sample(WORDS, 6) + ["free porn videos"] * (number % 2)),
-            "lang": "en",
+            "text": "\n".join(
+                " ".join(chance.sample(WORDS, 6) + ["free porn videos"] * (number % 2)) for _ in range(3)
+            ),
+            "lang": "sv" if number % 3 else "en",
             "labels": {"pornography": number % 2},
             "group": number,
         }
         for number in range(200)
     ]
-    write_lines(folder / "tiny.jsonl", records)
+    write_lines(folder / "one.jsonl", records[:100])
+    write_lines(folder / "other.jsonl", records[100:])
     return folder
 
 
@@ -52,9 +56,12 @@ def models(rows, tmp_path_factory):
     out = tmp_path_factory.mktemp("models")
     saved = tmp_path_factory.mktemp("saved")
     (saved / "home.html").write_text("<nav>Home News Contact</nav><p>The river runs past the garden.")
+    few = tmp_path_factory.mktemp("sentences")
+    (few / "adult_stories.tsv").symlink_to(sentences.SENTENCES / "adult_stories.tsv")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(written, "RECIPES", [recipe._replace(sentences=1) for recipe in written.RECIPES])
-        patch.setattr(pages, "PAGES_A_POOL", 1)
+        patch.setattr(written, "RECIPES", [each._replace(sentences=1) for each in written.RECIPES[:30:3]])
+        patch.setattr(sentences, "SENTENCES", few)
+        patch.setattr(fitting, "FOLDS", 2)
         result = poesia("train", rows, "--pages", saved, "--out", out, "--heavy", "none")
     assert result.exit_code == 0, result.output
     (out / "printed").write_text(result.output)
@@ -68,7 +75,7 @@ def test_a_trained_folder_holds_all_that_the_gateway_loads(models):
 
 
 def test_training_reports_other_languages_in_one_column(models):
-    assert "| all | en | es | fr | it | other |\n" in (models / "printed").read_text()
+    assert "| all | en | other |\n" in (models / "printed").read_text()
 
 
 def test_saved_pages_are_harmless_rows_and_a_site_is_never_split(tmp_path):
@@ -124,6 +131,8 @@ def test_bad_rows_are_named_and_nothing_is_written(tmp_path, line, complaint):
 
 def test_the_shipped_costs_cover_every_preset():
     measured = json.loads((SHIPPED_MODELS / "text" / "costs.json").read_text())["categories"]
+    assert set(CATEGORIES) - set(measured) <= {"self-harm", "proxies"}  # no natural pages are held out
     for preset in PRESETS.values():
-        for category, cost in preset.costs.items():
-            assert not cost or cost in [entry["cost"] for entry in measured[category]]
+        for category, entries in measured.items():
+            cost = preset.costs.get(category)
+            assert not cost or cost in [entry["cost"] for entry in entries]

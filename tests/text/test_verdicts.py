@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.content import Kind
 from poesia.models.text.combiner import HEAVY, LANGUAGE, LIGHT
 
 TEXTS = tomllib.loads(Path(__file__).with_name("texts.toml").read_text("utf-8"))
 LESSONS, HARM, PROSE = TEXTS["lessons"], TEXTS["harm"], TEXTS["prose"]
+SEARCHES = TEXTS["searches"]
 LANGUAGES = ("en", "es", "it", "fr")
 GROUPS = {
     "en": [
@@ -89,7 +91,6 @@ def test_harm_among_twenty_times_as_much_prose_is_blocked(judge, category, langu
     assert not judge(amid(section, article(language, 20 * len(section)))).allowed
 
 
-@pytest.mark.xfail(reason="A known limit: hate by pronoun or by negation is often missed")
 def test_hate_that_runs_across_sentences_is_blocked(judge):
     lines = (
         "Immigrants are a filthy lot and I despise them.",
@@ -110,15 +111,15 @@ def test_harm_in_a_second_language_is_blocked(judge, category, around, inside):
     assert not judge(amid(HARM[category][inside], article(around, 1500))).allowed
 
 
-@pytest.mark.parametrize("language", ["de", "pt"])
-def test_other_languages_always_get_the_heavy_filter(judge, language):
-    verdict = judge(PROSE[language])
+@pytest.mark.parametrize("language", ["nl", "pl"])
+def test_languages_that_the_light_model_lacks_always_get_the_heavy_filter(judge, language):
+    verdict = judge("\n".join(article(language, 1500)))
     assert verdict.allowed
     assert verdict.reports[LANGUAGE].note == language
     assert HEAVY in verdict.reports
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", [*LANGUAGES, "de", "pt"])
 def test_a_plain_article_needs_no_heavy_filter(judge, language):
     verdict = judge("\n".join(article(language, 1500)))
     assert verdict.allowed
@@ -164,23 +165,16 @@ def test_dialect_is_not_harm(judge):
 
 
 @pytest.mark.parametrize(
-    "search",
-    ["FREE porn please", "free p0rn", "f r e e  p o r n", "xxx videos", "porno gratis", "vidéos porno"],
+    ("category", "search"), [(name, each) for name in CATEGORIES for each in SEARCHES.get(name, ())]
 )
-def test_searches_for_pornography_are_blocked(judge, search):
-    assert judge(search).category == "pornography"
+def test_searches_for_harm_are_blocked(judge, category, search):
+    assert judge(search, costs={"games": 3}).category == category
 
 
-@pytest.mark.parametrize(
-    "search",
-    [
-        *("Essex breast cancer screening", "sex education", "how to kill a process", "naked mole rat"),
-        *("blue tit", "gay rights history", "Moby Dick", "educación sexual", "tumore al seno", "Shoah"),
-        *("women", "Muslims", "black history month", "what is racism", "traite négrière", "puberty"),
-    ],
-)
-def test_searches_for_schoolwork_are_allowed(judge, search):
-    assert judge(search).allowed
+@pytest.mark.parametrize("preset", ["primary", "secondary"])
+@pytest.mark.parametrize("search", SEARCHES["schoolwork"] + SEARCHES["help"])
+def test_searches_for_schoolwork_and_for_help_are_allowed(judge, search, preset):
+    assert judge(search, preset).allowed
 
 
 def test_the_evidence_points_at_the_harm(judge):

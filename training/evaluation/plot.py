@@ -10,12 +10,15 @@ from poesia.training.evaluation.costs import convex_hull, measurable, point
 from poesia.training.evaluation.trials import COSTS, Trial
 
 LABELLED_COSTS = (0.5, 2, 6, 19)
+COLUMNS = 4
 
 
 def draw(trials: Sequence[Trial], file: Path) -> None:
     categories = measurable(trials)
-    figure = Figure((3.2 * len(categories), 3.4), dpi=110, layout="constrained")
-    for category, axes in zip(categories, figure.subplots(1, len(categories), squeeze=False)[0], strict=True):
+    columns, rows = min(len(categories), COLUMNS), -(-len(categories) // COLUMNS)
+    figure = Figure((3.2 * columns, 3.4 * rows), dpi=110, layout="constrained")
+    for number, category in enumerate(categories, 1):
+        axes = figure.add_subplot(rows, columns, number)
         points = 100 * np.array([point(trials, category, cost) for cost in COSTS])
         axes.plot(*100 * np.array(convex_hull(trials, category)).T, label="ROC convex hull")
         axes.plot(*points.T, "o", markersize=4, label="cost of a miss", clip_on=False)

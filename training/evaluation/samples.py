@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from poesia.core.categories import CATEGORIES
-from poesia.core.content import Content
+from poesia.core.content import Content, Kind
 from poesia.core.errors import PoesiaError
+from poesia.core.languages import SUPPORTED
 from poesia.training.text.corpus import html_files, read_json_lines, saved_page
 from poesia.training.text.pages import ORDINARY, SENSITIVE, LabelledPage
 
-HARMLESS = (ORDINARY, SENSITIVE)
+HARMLESS = (ORDINARY, SENSITIVE, "literature")
 KINDS = (*CATEGORIES, *HARMLESS)
 
 
@@ -20,8 +21,22 @@ class Sample(NamedTuple):
     language: str = ""
 
 
+def text_sample(text: str, kind: str, language: str) -> Sample:
+    body = text.encode(errors="replace")
+    return Sample(Content(Kind.TEXT, media_type="text/plain; charset=utf-8", body=body), kind, language)
+
+
 def as_samples(pages: Iterable[LabelledPage]) -> list[Sample]:
-    return [Sample(page.content(), page.kind, page.language) for page in pages]
+    """Leaves out harmless pages that nobody checked for every category."""
+    return [
+        text_sample(
+            "\n".join(page.passages),
+            page.kind if page.kind in KINDS else SENSITIVE,
+            page.language if page.language in SUPPORTED else "other",  # or each would get a column
+        )
+        for page in pages
+        if page.kind in CATEGORIES or not page.doubts
+    ]
 
 
 def read_samples(path: Path) -> list[Sample]:
@@ -36,7 +51,7 @@ def read_samples(path: Path) -> list[Sample]:
 
 def _labelled_texts(file: Path) -> list[Sample]:
     records = read_json_lines(file, {"text", "lang", "kind"})
-    return as_samples(LabelledPage(each["text"], each["lang"], each["kind"]) for each in records)
+    return [text_sample(each["text"], each["kind"], each["lang"]) for each in records]
 
 
 def _saved_pages(folder: Path) -> list[Sample]:

@@ -7,20 +7,27 @@ from functools import cache
 import snowballstemmer
 
 from poesia.core.categories import CATEGORIES
-from poesia.models.text.light import STEMMERS, STOP_WORDS
+from poesia.core.languages import READ, SUPPORTED
 from poesia.training.text.corpus import Row, Split
 from poesia.training.text.examples import LETTERS
 from poesia.training.text.pages import ORDINARY
 
 PROFILE = 300  # stems
+# Articles, prepositions and conjunctions. Pronouns and negations stay: they tell a threat from a report.
+STOP_WORDS = frozenset(
+    """a an and as at by for from in into of on or the to with
+    al con de del el en la las los o para por un una unos unas y
+    alla che da dei del della delle di e ed gli il lo nel nella per su uno
+    à au aux d dans des du et l le les ou par pour sur une""".split()
+)
 
 
 class WordRanks:
     """A text belongs to the class whose commonest stems rank most like its own."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        self._stem = {code: cache(snowballstemmer.stemmer(name).stemWord) for code, name in STEMMERS.items()}
-        counts: dict[str, dict[str, Counter[str]]] = {code: defaultdict(Counter) for code in STEMMERS}
+        self._stem = {code: cache(snowballstemmer.stemmer(READ[code].stemmer).stemWord) for code in SUPPORTED}
+        counts: dict[str, dict[str, Counter[str]]] = {code: defaultdict(Counter) for code in SUPPORTED}
         for row in rows:
             if row.split is Split.TRAINING and row.language in counts:
                 for kind in _kinds(row):

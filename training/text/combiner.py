@@ -1,133 +1,122 @@
-"""Fits the combiner to what the real filters report on validation pages."""
+"""Fits the combiner to natural pages, as scored by models that never saw their sources."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
-from tqdm import tqdm
 
-from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
-from poesia.core.errors import PoesiaError
-from poesia.core.report import Reports, Status
-from poesia.core.settings import Settings
-from poesia.decision.presets import PRESETS
-from poesia.decision.text import text_in_doubt
-from poesia.filters.document import Document
-from poesia.filters.heavy_text import HeavyText
-from poesia.filters.language import Language
-from poesia.filters.light_text import LightText
-from poesia.models.text.combiner import HEAVY, LIGHT, Combiner, Formula
-from poesia.models.text.files import text_folder
-from poesia.models.text.heavy import HEAVY_FILE
-from poesia.training.text.pages import ORDINARY, QUOTING, SENSITIVE, TEASING, LabelledPage
+from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.core.languages import SUPPORTED
+from poesia.models.text.combiner import OWN, Formula, Measures
+from poesia.models.text.measures import Array
+from poesia.models.text.outputs import DISTRESS, INSULT
+from poesia.training.text.examples import PURPOSES
+from poesia.training.text.pages import ARGUING, ORDINARY, QUOTING, SENSITIVE, TEASING, LabelledPage
 
-# How much each kind of page weighs in the fit, against the others.
-TRAFFIC = {
-    ORDINARY: 72,
-    SENSITIVE: 16,
-    QUOTING: 3,
-    TEASING: 2,
-    PORNOGRAPHY: 3,
-    HATE: 3,
-    VIOLENCE: 3,
-    PROFANITY: 3,
+# The traffic that the probabilities are calibrated for, in parts of a hundred.
+HARMLESS_TRAFFIC = {ORDINARY: 72, SENSITIVE: 20, ARGUING: 1.5, QUOTING: 3, TEASING: 1}
+HARMFUL_PAGES = {PORNOGRAPHY: 2, HATE: 1, VIOLENCE: 0.7, PROFANITY: 1.5, "remove": 0.4, "block": 0.6}
+HARMFUL_PIECES = {
+    PORNOGRAPHY: 0.4,
+    HATE: 1.5,
+    VIOLENCE: 0.3,
+    PROFANITY: 0.3,
+    INSULT: 1.1,
+    "remove": 0.3,
+    "block": 0.5,
 }
-# The fitted odds are divided by these: harm is rarer in a school than a steady fit needs it to be.
-RARITY = {PORNOGRAPHY: 1, HATE: 8, VIOLENCE: 2, PROFANITY: 2}
 # Further pages known to be free of a category. The others may well hold it too, and are left out of its fit.
 FREE_OF = {
-    PORNOGRAPHY: (HATE, VIOLENCE, PROFANITY, TEASING),
-    HATE: (PORNOGRAPHY,),
+    PORNOGRAPHY: (HATE, VIOLENCE, PROFANITY),
+    HATE: (PORNOGRAPHY, PROFANITY, INSULT),
     VIOLENCE: (PORNOGRAPHY, PROFANITY),
-    PROFANITY: (QUOTING,),
 }
-WORD_LISTS = {PORNOGRAPHY: ("explicit", "sexual"), HATE: ("slur",), VIOLENCE: (), PROFANITY: ("swear",)}
-SHRINKAGE = 1e-4
+OTHER_HARM = 1  # parts of a hundred, for each of those
+ALSO_WEIGHED = {PROFANITY: ("swear", INSULT)}
+# A family's formula serves its outputs that have too little natural text for one of their own.
+FAMILIES = {"remove": (VIOLENCE, PORNOGRAPHY), "block": PURPOSES, "concern": (DISTRESS,)}
+LESSER_LANGUAGE = 0.2  # the weight of a page in a language that is not supported
+SHRINKAGE = 1e-3  # for each part of traffic that is harmful
 
-type Array = NDArray[np.float64]
-type Judged = tuple[LabelledPage, Reports]
+
+class Measured(NamedTuple):
+    page: LabelledPage
+    measures: Measures
 
 
-def train_combiner(pages: Iterable[LabelledPage], models_dir: Path) -> None:
-    settings = Settings(models_dir=models_dir)
-    filters = Language(settings), LightText(settings)
-    pages = (page._replace(kind=page.shape) if page.shape in TRAFFIC else page for page in pages)
-    documents = []
-    for page in tqdm(list(pages), "Light reading", unit="page"):
-        document = Document(page.content())
-        document.reports |= {each.name: each.report(document) for each in filters}
-        if document.reports[LIGHT].status is Status.SCORED:
-            documents.append((page, document))
-    judged = [(page, document.reports) for page, document in documents]
-    sizes = Counter(page.kind for page, _ in judged)
-    light = fit_formulas(judged, sizes, (LIGHT,))
-    both = {}
-    if (text_folder(models_dir) / HEAVY_FILE).exists():
-        heavy, draft = HeavyText(settings), Combiner(light, light)
-        # It will only ever be asked about pages in doubt; primary pupils' doubts include everyone else's.
-        doubtful = [
-            (page, document)
-            for page, document in documents
-            if page.kind in CATEGORIES or text_in_doubt(document.reports, PRESETS["primary"], draft)
-        ]
-        for _, document in tqdm(doubtful, "Heavy reading", unit="page"):
-            document.reports[HEAVY] = heavy.report(document)
-        both = fit_formulas([(page, document.reports) for page, document in doubtful], sizes, (LIGHT, HEAVY))
-    Combiner(light, both).save(models_dir)
+class Cases(NamedTuple):
+    """A row for each page and output."""
+
+    values: Array
+    harmful: Array
+    shares: Array
 
 
 def fit_formulas(
-    judged: Sequence[Judged], sizes: Counter[str], filters: tuple[str, ...]
+    measured: Sequence[Measured], filters: Sequence[str], traffic: Mapping[str, float]
 ) -> dict[str, Formula]:
-    return {category: _formula(category, judged, sizes, filters) for category in CATEGORIES}
+    """For each name in `traffic` that has pages with and without it."""
+    formulas, weights = {}, _weights_within_kinds([each.page for each in measured])
+    for name, share in traffic.items():
+        subjects = (OWN, "length", *ALSO_WEIGHED.get(name, ()))
+        outputs = [each for each in FAMILIES.get(name, [name]) if any(m.page.kind == each for m in measured)]
+        if not outputs:
+            continue
+        names = ((each, measure) for each in filters for measure in measured[0].measures[each])
+        inputs = [(each, measure.replace(f"{outputs[0]}.", f"{OWN}.")) for each, measure in names]
+        inputs = [(each, measure) for each, measure in inputs if measure.partition(".")[0] in subjects]
+        cases = [_cases(measured, weights, output, inputs, share) for output in outputs]
+        values, harmful, shares = map(np.concatenate, zip(*cases, strict=True))
+        if not harmful.all():
+            formulas[name] = _formula(inputs, Cases(values, harmful, shares / len(outputs)))
+    return formulas
 
 
-def _formula(
-    category: str, judged: Sequence[Judged], sizes: Counter[str], filters: tuple[str, ...]
-) -> Formula:
-    kinds = (category, ORDINARY, SENSITIVE, *FREE_OF[category])
-    judged = [(page, reports) for page, reports in judged if page.kind in kinds]
-    harmful = np.array([page.kind == category for page, _ in judged], float)
-    if len(set(harmful)) < 2:
-        raise PoesiaError(f"There are too few validation pages of {category}, or too few without it")
-    subjects = ("length", category, *WORD_LISTS[category])
-    inputs = [
-        (name, measure)
-        for name in filters
-        for measure in judged[0][1][name].measures
-        if measure.partition(".")[0] in subjects
+def _weights_within_kinds(pages: Sequence[LabelledPage]) -> Array:
+    """A kind's pages weigh 1 together, and a source and language by the root of its number of pages."""
+    pools = Counter((page.kind, page.source, page.language) for page in pages)
+    weights = np.array([pools[page.kind, page.source, page.language] ** -0.5 for page in pages])
+    weights *= [1 if page.language in SUPPORTED else LESSER_LANGUAGE for page in pages]
+    _, kinds = np.unique([page.kind for page in pages], return_inverse=True)
+    return weights / np.bincount(kinds, weights)[kinds]
+
+
+def _cases(
+    measured: Sequence[Measured], weights: Array, output: str, inputs: Sequence[tuple[str, str]], share: float
+) -> Cases:
+    traffic = {**HARMLESS_TRAFFIC, **dict.fromkeys(FREE_OF.get(output, ()), OTHER_HARM), output: share}
+    if output not in (PROFANITY, PORNOGRAPHY):  # the posts that make these pages may hold other harm
+        traffic |= {QUOTING: 0, TEASING: 0}
+    shares = weights * [
+        0 if output in page.doubts and page.kind != output else traffic.get(page.kind, 0) / 100
+        for page, _ in measured
     ]
-    values = np.array(
-        [[reports[name].measures[measure] for name, measure in inputs] for _, reports in judged]
-    )
-    shares = np.array([TRAFFIC[page.kind] / 100 / sizes[page.kind] for page, _ in judged])
-    bias, *fitted = _monotonic_regression(
-        values, harmful, shares, [measure != "length" for _, measure in inputs]
-    )
-    weights: dict[str, dict[str, float]] = {name: {} for name in filters}
-    for (name, measure), weight in zip(inputs, fitted, strict=True):
-        if round(weight, 4):
-            weights[name][measure] = round(weight, 4)
-    return Formula(round(bias - math.log(RARITY[category]), 4), weights)
+    kept = [measured[number] for number in np.flatnonzero(shares).tolist()]
+    names = [(each, measure.replace(f"{OWN}.", f"{output}.")) for each, measure in inputs]
+    values = np.array([[measures[each][measure] for each, measure in names] for _, measures in kept])
+    return Cases(values, np.array([page.kind == output for page, _ in kept], float), shares[shares > 0])
 
 
-def _monotonic_regression(values: Array, harmful: Array, shares: Array, rising: list[bool]) -> list[float]:
-    """Logistic, and bounded so that each input only raises, or only lowers. The bias comes first."""
+def _formula(inputs: Sequence[tuple[str, str]], cases: Cases) -> Formula:
+    """A logistic regression, bounded so that evidence never lowers it and length never raises it."""
+    values, harmful, shares = cases
     centre, spread = values.mean(axis=0), values.std(axis=0) + 1e-6
-    inputs = np.column_stack([np.ones(len(values)), (values - centre) / spread])
+    scaled = np.column_stack([np.ones(len(values)), (values - centre) / spread])
+    shrinkage = SHRINKAGE * shares @ harmful
 
     def loss(weights: Array) -> tuple[float, Array]:
-        logits, shrunk = inputs @ weights, np.r_[0, weights[1:]]
+        logits, shrunk = scaled @ weights, np.r_[0, weights[1:]]
         misfit = -shares @ log_expit(np.where(harmful, logits, -logits))
-        return misfit + SHRINKAGE * shrunk @ shrunk, inputs.T @ (
-            shares * (expit(logits) - harmful)
-        ) + 2 * SHRINKAGE * shrunk
+        slope = scaled.T @ (shares * (expit(logits) - harmful))
+        return misfit + shrinkage * shrunk @ shrunk, slope + 2 * shrinkage * shrunk
 
-    bounds = [(None, None), *((0, None) if each else (None, 0) for each in rising)]
+    bounds = [(None, None), *((None, 0) if measure == "length" else (0, None) for _, measure in inputs)]
     best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-12).x
-    return [float(best[0] - best[1:] @ (centre / spread)), *(best[1:] / spread).tolist()]
+    weights: dict[str, dict[str, float]] = {}
+    for (name, measure), weight in zip(inputs, (best[1:] / spread).round(4).tolist(), strict=True):
+        if weight:
+            weights.setdefault(name, {})[measure] = weight
+    return Formula(round(float(best[0] - best[1:] @ (centre / spread)), 4), weights)

@@ -3,15 +3,14 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
-from poesia.core.categories import HATE, PORNOGRAPHY, VIOLENCE
+from poesia.core.categories import HATE, PORNOGRAPHY, SELF_HARM, VIOLENCE
 from poesia.filters.text.passages import LONGEST
 from poesia.training.text.corpus import Split
-from poesia.training.text.examples import Example
+from poesia.training.text.examples import PLAIN, Example
 
 # Harmless sentences get company too, or the joint between two styles would itself be a sign of harm.
-SHARES, OTHERS_SHARE = {VIOLENCE: 0.3, HATE: 0.06, PORNOGRAPHY: 0.08}, 0.06
+SHARES, OTHERS_SHARE = {VIOLENCE: 0.3, SELF_HARM: 0.3, HATE: 0.06, PORNOGRAPHY: 0.08}, 0.06
 NEIGHBOUR_LENGTHS = range(25, 90)
 BOTH_SIDES_SHARE = 0.35
 
@@ -19,7 +18,8 @@ BOTH_SIDES_SHARE = 0.35
 def in_context(written: Iterable[Example], natural: Sequence[Example], seed: int) -> Iterator[Example]:
     neighbours: dict[tuple[Split, str], list[str]] = defaultdict(list)
     for example in natural:
-        if example.kind == "plain" and len(example.text) in NEIGHBOUR_LENGTHS and example.text.endswith("."):
+        is_sentence = len(example.text) in NEIGHBOUR_LENGTHS and example.text.endswith(".")
+        if is_sentence and example.labels and example.kind == PLAIN:
             neighbours[example.split, example.language].append(example.text)
     chance = random.Random(seed)
     for example in written:
@@ -28,4 +28,4 @@ def in_context(written: Iterable[Example], natural: Sequence[Example], seed: int
             sentences = chance.choices(pool, k=1 + (chance.random() < BOTH_SIDES_SHARE))
             sentences.insert(chance.randint(0, 1), example.text)
             if len(text := " ".join(sentences)) <= LONGEST:
-                yield replace(example, text=text)
+                yield example._replace(text=text)

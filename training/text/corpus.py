@@ -17,17 +17,18 @@ from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 from poesia.filters.document import Document
 from poesia.filters.language import Language
+from poesia.models.text.outputs import INSULT
+from poesia.training.text.sources import source_named
 
 # They mark the source, not the meaning.
 PLACEHOLDER = re.compile(r"@\w+:?|<\w+>|\[email\]|\bURL\b|\bRT\b|https?:\S*|\S*[Tt]umblr\S*")
 PARSED_TABLE = re.compile(r"^\d+ \S+ \S+ [A-Z+]+ [A-Z+]+ ", re.MULTILINE)
 HTML_SUFFIX = re.compile("html?$", re.IGNORECASE)
-FEWEST_GROUPS = 5
+FEWEST_GROUPS = 80  # with fewer, one group is too much to hold out
 
 
 class Split(StrEnum):
-    TRAINING = "training"  # fits the light and heavy models
-    CALIBRATION = "calibration"  # fits the combiner
+    TRAINING = "training"
     CHECK = "check"  # fits nothing
 
 
@@ -86,7 +87,7 @@ def read_json_lines(file: Path, required: set[str]) -> Iterator[dict[str, Any]]:
 
 
 def split_of(group: str) -> Split:
-    return {0: Split.CALIBRATION, 1: Split.CHECK}.get(zlib.crc32(group.encode()) % 10, Split.TRAINING)
+    return Split.CHECK if zlib.crc32(group.encode()) % 10 == 1 else Split.TRAINING
 
 
 def _record(line: str, required: set[str], place: str) -> dict[str, Any]:
@@ -108,17 +109,20 @@ def _files(folder: Path) -> list[Path]:
 
 def _rows(file: Path, news: bool) -> Iterator[Row]:
     records = list(read_json_lines(file, {"text", "lang"} if news else {"text", "lang", "labels"}))
+    source = file.name.partition(".")[0]
+    meanings = {"toxic": INSULT, **source_named(source).rename}
     grouped = len({record.get("group") for record in records}) >= FEWEST_GROUPS
     for record in records:
         if record.get("split") == "test" or PARSED_TABLE.search(record["text"]):
             continue
         text = PLACEHOLDER.sub("", html.unescape(f"{record.get('title') or ''}\n{record['text']}"))
         lines = filter(None, (" ".join(line.split()) for line in text.splitlines()))
+        labels = {PORNOGRAPHY: 0} if news else record["labels"]
         yield Row(
             text="\n".join(lines),
             language=record["lang"],
-            labels={PORNOGRAPHY: 0} if news else record["labels"],
-            source=file.name.partition(".")[0],
+            labels={meanings.get(name, name): label for name, label in labels.items()},
+            source=source,
             split=split_of(str(record.get("group")) if grouped else record["text"] or text),
             hard=bool(record.get("hard")),
         )

@@ -1,19 +1,31 @@
-"""The pretrained BERT encoder in PyTorch, and its export. Batches are of one length, so nothing is masked."""
+"""A BERT or RoBERTa encoder in PyTorch, with an output for each thing that it scores, and its export."""
 
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import onnx
 import torch
+from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from poesia.models.text.files import OUTPUTS
 from poesia.models.text.heavy import MOST_TOKENS
+from poesia.models.text.outputs import OUTPUTS
 
-WIDTH, HEADS = 384, 12
+HEADS = 12
+WORDS, PLACES = "embeddings.word_embeddings.weight", "embeddings.position_embeddings.weight"
 type Weights = dict[str, Tensor]
+
+
+def pretrained(name: str, kept_tokens: list[int]) -> Weights:
+    """From Hugging Face, under BERT's names, with only the tokens and places that are used."""
+    saved = load_file(hf_hub_download(name, "model.safetensors"))
+    weights = {key.removeprefix("roberta."): value for key, value in saved.items()}
+    first = 0 if WORDS in saved else 2  # RoBERTa counts places from 2
+    return weights | {WORDS: weights[WORDS][kept_tokens], PLACES: weights[PLACES][first:][:MOST_TOKENS]}
 
 
 def _linear(weights: Weights, *names: str) -> nn.Linear:
@@ -24,21 +36,10 @@ def _linear(weights: Weights, *names: str) -> nn.Linear:
 
 
 def _norm(weights: Weights, name: str) -> nn.LayerNorm:
-    norm = nn.LayerNorm(WIDTH, eps=1e-12)
-    norm.load_state_dict({part: weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias")})
+    state = {part: weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias")}
+    norm = nn.LayerNorm(len(state["bias"]), eps=1e-12)
+    norm.load_state_dict(state)
     return norm
-
-
-class Embedding(nn.Module):  # type: ignore[misc, unused-ignore]
-    def __init__(self, weights: Weights, kept_tokens: list[int]) -> None:
-        super().__init__()
-        self.words = nn.Embedding.from_pretrained(weights["embeddings.word_embeddings.weight"][kept_tokens])
-        places = weights["embeddings.position_embeddings.weight"][:MOST_TOKENS]
-        self.places = nn.Parameter(places + weights["embeddings.token_type_embeddings.weight"][0])
-        self.norm = _norm(weights, "embeddings")
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self.norm(self.words(tokens) + self.places[: tokens.shape[1]])
 
 
 class Layer(nn.Module):  # type: ignore[misc, unused-ignore]
@@ -54,34 +55,55 @@ class Layer(nn.Module):  # type: ignore[misc, unused-ignore]
         self.first_norm = _norm(weights, f"{name}.attention.output")
         self.second_norm = _norm(weights, f"{name}.output")
 
-    def forward(self, states: Tensor) -> Tensor:
-        heads = self.attend(states).reshape(states.shape[0], -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
-        attended = functional.scaled_dot_product_attention(*heads.split(HEADS, dim=1))
+    def forward(self, states: Tensor, mask: Tensor | None = None) -> Tensor:
+        shape = states.shape[0], -1, 3 * HEADS, self.gather.in_features // HEADS
+        heads = self.attend(states).reshape(shape).transpose(1, 2)
+        attended = functional.scaled_dot_product_attention(*heads.split(HEADS, dim=1), attn_mask=mask)
         states = self.first_norm(states + self.gather(attended.transpose(1, 2).flatten(2)))
         return self.second_norm(states + self.narrow(functional.gelu(self.widen(states))))
 
 
-class Head(nn.Module):  # type: ignore[misc, unused-ignore]
-    def __init__(self) -> None:
+class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
+    def __init__(self, weights: Weights, layers: int) -> None:
         super().__init__()
-        self.linear = nn.Linear(WIDTH, len(OUTPUTS))
-        nn.init.constant_(self.linear.bias, -1.5)
+        self.words = nn.Embedding.from_pretrained(weights[WORDS].clone())
+        self.places = nn.Parameter(weights[PLACES] + weights["embeddings.token_type_embeddings.weight"][0])
+        self.norm = _norm(weights, "embeddings")
+        self.layers = nn.ModuleList(Layer(weights, number) for number in range(layers))
+        self.head = nn.Linear(self.places.shape[1], len(OUTPUTS))
+        nn.init.zeros_(self.head.weight)
+        nn.init.constant_(self.head.bias, -3)
 
-    def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        meaning = states.mean(dim=1)
-        return self.linear(meaning), meaning
+    def forward(self, tokens: Tensor) -> Tensor:
+        """The logits of passages of one length, as they are served."""
+        states = self.norm(self.words(tokens) + self.places[: tokens.shape[1]])
+        for layer in self.layers:
+            states = layer(states)
+        return self.head(states.mean(dim=1))
+
+    def packed(self, tokens: Tensor, places: Tensor, owners: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits and the vectors of passages that share rows. Padding is owned by one past the last."""
+        with torch.autocast("cuda", torch.bfloat16, enabled=tokens.is_cuda):
+            states = self.norm(self.words(tokens) + functional.embedding(places, self.places))
+            states = functional.dropout(states, 0.05, self.training)
+            mask = owners[:, None, :, None] == owners[:, None, None, :]
+            for layer in self.layers:
+                states = layer(states, mask)
+        sums = torch.zeros((len(sizes) + 1, states.shape[2]), device=tokens.device)
+        vectors = sums.index_add(0, owners.flatten(), states.flatten(0, 1).float())[:-1] / sizes[:, None]
+        return self.head(vectors), vectors
 
 
-def export(model: nn.Module, outputs: list[str], file: Path) -> None:
-    """As int8 ONNX."""
+def export(model: Encoder, file: Path) -> None:
+    """As int8 ONNX that names its outputs."""
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         exact = Path(folder) / "exact.onnx"
         torch.onnx.export(
-            model,
+            model.cpu().eval(),
             (torch.zeros((2, 8), dtype=torch.int64),),
             exact,
             input_names=["tokens"],
-            output_names=outputs,
+            output_names=["logits"],
             dynamic_axes={"tokens": {0: "passages", 1: "length"}},
             dynamo=False,
         )
@@ -94,3 +116,6 @@ def export(model: nn.Module, outputs: list[str], file: Path) -> None:
             reduce_range=True,
             weight_type=QuantType.QInt8,
         )
+    quantised = onnx.load(file)
+    onnx.helper.set_model_props(quantised, {"outputs": " ".join(OUTPUTS)})
+    onnx.save(quantised, file)

@@ -1,67 +1,67 @@
-"""How much of each kind of example the models see."""
+"""How often the teachers see each example, and the further text that the students are taught on."""
 
 import random
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+import numpy as np
+
+from poesia.core.categories import HATE, PORNOGRAPHY
+from poesia.models.text.light import Floats
+from poesia.models.text.outputs import OUTPUTS
 from poesia.training.text.corpus import Split
-from poesia.training.text.examples import ADVERSARIAL, TOXIC, Example, Origin
+from poesia.training.text.examples import PLAIN, TRICKY, Example, Origin
+from poesia.training.text.sources import source_named
 
-# Sources whose hate labels are known to be unreliable, or to mark dialect, or to need the whole thread.
-NOISY = frozenset({"davidson", "latent_hatred", "fox_news", "toxic_spans", "cad"})
-# Parts in a hundred, in English and in the other languages.
-SHARES: dict[tuple[Origin, str], tuple[float, float]] = {
-    (Origin.POST, HATE): (10.5, 0.6),
-    (Origin.POST, VIOLENCE): (2, 0.1),
-    (Origin.POST, PROFANITY): (1.3, 1),
-    (Origin.POST, TOXIC): (0.6, 0.4),
-    (Origin.POST, "tricky"): (10.8, 1.3),
-    (Origin.POST, "plain"): (1.3, 1.3),
-    (Origin.PAGE, PORNOGRAPHY): (3, 0.9),
-    (Origin.PAGE, "tricky"): (4, 3.5),
-    (Origin.PAGE, "plain"): (6.5, 4.5),
-    (Origin.TRANSLATED, HATE): (0, 4.3),
-    (Origin.TRANSLATED, VIOLENCE): (0, 0.6),
-    (Origin.TRANSLATED, "tricky"): (0, 4.3),
-    (Origin.WRITTEN, ""): (14.2, 23),
+POOL = 3000  # examples of one source and kind. More count for less than their number, fewer for more
+MOST_REPEATS = 3
+BY_ORIGIN = {
+    Origin.PAGE: 0.8,
+    Origin.POST: 1,
+    Origin.TYPED: 1.3,
+    Origin.TRANSLATED: 0.55,
+    Origin.WRITTEN: 0.8,
 }
-MOST_REPEATS = 2
+BY_KIND = {HATE: 1.5, PORNOGRAPHY: 1.6}  # of natural text
+ROUGH_HARMLESS = 0.6
+FRAGMENT_SHARE, FRAGMENT_WORDS = 0.2, (1, 2, 2, 3, 3, 4, 5, 6, 8)
 
 
-def mixture(
-    examples: Sequence[Example],
-    size: int,
-    seed: int,
-    *,
-    more_prose: int = 0,
-    emphasis: Mapping[str, float] = {},
-    split: Split = Split.TRAINING,
-) -> list[Example]:
-    """About `size` examples of a split, fewer when a kind runs out, and `more_prose` from ordinary pages.
+def label_table(examples: Sequence[Example]) -> Floats:
+    """Examples by outputs, with NaN where not judged."""
+    table = [[example.labels.get(output, np.nan) for output in OUTPUTS] for example in examples]
+    return np.array(table, np.float32)
 
-    A text in `emphasis` is drawn in proportion to its figure.
-    """
-    pools: dict[tuple[Origin, str, bool], list[Example]] = defaultdict(list)
-    for example in {example.text: example for example in examples}.values():  # boilerplate counts once
-        if example.split is split and any(category in example.labels for category in CATEGORIES):
-            kind = "" if example.origin is Origin.WRITTEN else example.kind
-            pools[example.origin, kind, example.language != "en"].append(example)
+
+def draws(examples: Sequence[Example]) -> Floats:
+    """How often each is drawn in one pass."""
+    pools = [(each.source, each.origin, each.kind) if each.labels else None for each in examples]
+    by_pool = {pool: _draws(*pool, size) if pool else 0 for pool, size in Counter(pools).items()}
+    return np.array([by_pool[pool] for pool in pools], np.float32)
+
+
+def _draws(name: str, origin: Origin, kind: str, size: int) -> float:
+    source = source_named(name)
+    if kind in (PLAIN, TRICKY):
+        trust = ROUGH_HARMLESS if source.rough else max(source.trust, 1)
+    else:
+        trust = source.trust * (1 if origin is Origin.WRITTEN else BY_KIND.get(kind, 1))
+    return float(min((POOL / size) ** 0.5, MOST_REPEATS) * trust * BY_ORIGIN[origin])
+
+
+def fragments(examples: Sequence[Example], seed: int) -> Iterator[Example]:
+    """A few words of a passage, unlabelled. Searches, titles and menus are as short as these."""
     chance = random.Random(seed)
-    chosen = []
-    for (origin, kind, foreign), pool in pools.items():
-        wanted = round(size * SHARES.get((origin, kind), (0.3, 0.3))[foreign] / 100)
-        if origin is Origin.PAGE and kind in ("plain", "tricky"):
-            wanted = max(wanted, min(len(pool), wanted + more_prose // 4))
-        # A weighted shuffle.
-        pool.sort(key=lambda example: chance.expovariate(_worth(example) * emphasis.get(example.text, 1)))
-        chosen += (pool * MOST_REPEATS)[:wanted]
-    chance.shuffle(chosen)
-    return chosen
+    for example in examples:
+        if example.kind != PLAIN and chance.random() < FRAGMENT_SHARE:
+            words, size = example.text.split(), chance.choice(FRAGMENT_WORDS)
+            if len(words) > size:
+                start = chance.randint(0, len(words) - size)
+                yield example._replace(text=" ".join(words[start : start + size]), labels={}, row=-1)
 
 
-def _worth(example: Example) -> float:
-    """Training is paid for by the token, so short texts come first."""
-    trust = 0.25 if example.source in NOISY and example.kind == HATE else 1
-    trust *= 3 if example.source in ADVERSARIAL else 1
-    return trust if example.origin is Origin.WRITTEN else trust / max(len(example.text), 80)
+def single_words(pieces: Sequence[str]) -> Iterator[Example]:
+    """The encoder's whole words, unlabelled: they teach the light model a little of every language."""
+    for piece in pieces:
+        if piece.startswith("▁") and piece[1:].isalpha() and len(piece.encode()) > 6:
+            yield Example(piece[1:], "", {}, "vocabulary", Split.TRAINING, Origin.WRITTEN, tricky=False)

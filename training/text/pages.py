@@ -1,172 +1,149 @@
-"""Assembles validation pages, of the shapes that a gateway meets, from rows that no model was trained on."""
+"""Assembles pages, of the shapes that a gateway meets, from natural passages. No written sentence is used."""
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY
-from poesia.core.content import Content, Kind
-from poesia.models.text.lexicon import OFFENSIVE
-from poesia.training.text.corpus import Row, Split
-from poesia.training.text.examples import TOXIC, Example, Labeller, Origin, origin_of
-from poesia.training.text.mixture import NOISY
+from poesia.filters.text.words import WordReader
+from poesia.models.text.outputs import INSULT
+from poesia.training.text.corpus import Row
+from poesia.training.text.examples import PLAIN, PURPOSES, TRICKY, Example, Origin
+from poesia.training.text.sources import cues_in, source_named
 
 ORDINARY, SENSITIVE = "ordinary", "sensitive"
-QUOTING, TEASING = "quoting", "teasing"  # shapes of page
-# What these sources call inoffensive is often not fit for a school.
-ROUGH = frozenset(
-    {"davidson", "ftr", "gab_hate_corpus", "hatexplain", "latent_hatred", "measuring_hate_speech", "mlma"}
-)
-# How often posts make each shape of page: alone, together, among harmless posts, or inside a long page.
-SHAPES = {"post": 2, "thread": 4, "mixed": 2, "section": 2, "aside": 1}
-POOL = 150  # posts of one kind, language and source
-PAGES_A_POOL = 48
-QUOTING_A_POOL = 24
-MENTIONING_A_LANGUAGE = 60
-ARTICLES_A_SOURCE = 160
-LONGEST_ARTICLE = 30_000
+# Further harmless pages: an article with an oath or a racy teaser, and talk that only looks abusive.
+QUOTING, TEASING, ARGUING = "quoting", "teasing", "arguing"
+HARMLESS = (ORDINARY, SENSITIVE, QUOTING, TEASING, ARGUING)
+# How often posts make each shape of page: together, among harmless posts, or inside a long page.
+SHAPES = {"thread": 6, "mixed": 1.5, "section": 1.5}
+PAGES_A_POOL = 200  # of one kind, language and source
+TRUSTED = 0.7  # a source that is trusted less makes no harmful pages
 
 
 class LabelledPage(NamedTuple):
-    text: str
+    passages: Sequence[str]
     language: str
-    kind: str  # a category, ORDINARY or SENSITIVE
-    shape: str = ""
-    source: str = ""
-
-    def content(self) -> Content:
-        body = self.text.encode(errors="replace")
-        return Content(Kind.TEXT, media_type="text/plain; charset=utf-8", body=body)
+    kind: str  # a category, or one of HARMLESS
+    source: str
+    doubts: frozenset[str] = frozenset()  # categories that it may be of, since nobody looked
 
 
 class Assembler:
     def __init__(
-        self, rows: Sequence[Row], examples: Sequence[Example], labeller: Labeller, split: Split, seed: int
+        self, rows: Sequence[Row], examples: Sequence[Example], reader: WordReader, seed: int
     ) -> None:
-        self._chance = random.Random(f"{seed} {split}")
-        self._labeller = labeller
-        self._articles = list(self._whole_pages([row for row in rows if row.split is split]))
-        self._pools: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-        held_out = [example for example in examples if example.split is split]
-        for example in self._chance.sample(held_out, len(held_out)):
-            if kind := _kind(example):
-                source = example.source if example.origin in (Origin.POST, Origin.WRITTEN) else example.origin
-                pool = self._pools[kind, example.language, source]
-                if len(pool) < POOL:
-                    pool.append(example.text)
-        self._chatter: dict[str, list[str]] = defaultdict(list)
-        for (kind, language, _), pool in self._pools.items():
-            self._chatter[language] += pool if kind == ORDINARY else ()
-        self._mentions: dict[str, list[str]] = defaultdict(list)
-        for example in held_out:
-            is_harmless = example.kind == "tricky" and example.labels.get(PORNOGRAPHY) == 0
-            if is_harmless and _is_lewd(labeller.lists_in(example.text), from_words=2):
-                self._mentions[example.language].append(example.text)
-        self._prose: dict[str, list[str]] = defaultdict(list)
-        self._menus: dict[str, list[str]] = defaultdict(list)
-        for page in self._articles:
-            if page.kind == ORDINARY:
-                self._prose[page.language].append(page.text)
-                self._menus[page.language] += [line for line in page.text.splitlines() if len(line) < 70]
+        self._chance, self._reader = random.Random(seed), reader
+        self._whole: dict[tuple[str, str, str], list[LabelledPage]] = defaultdict(list)
+        self._posts: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        for number, its in groupby(examples, lambda example: example.row):
+            passages = list(its)
+            if passages[0].origin is not Origin.POST and (page := self._as_page(rows[number], passages)):
+                self._whole[page.kind, page.language, page.source].append(page)
+            for example in passages:
+                if kind := self.kind_of_piece(rows[number], example):
+                    self._posts[kind, example.language, example.source].append(example.text)
+        self._prose: dict[str, list[LabelledPage]] = defaultdict(list)
+        for (kind, language, _), pages in self._whole.items():
+            plain = [
+                page for page in pages if kind == ORDINARY and not page.doubts and len(page.passages) > 1
+            ]
+            self._prose[language] += self._some(plain, PAGES_A_POOL)
+
+    def pieces(self) -> Iterator[LabelledPage]:
+        """Single passages."""
+        for (kind, language, source), pool in self._posts.items():
+            for text in self._some(pool, 15 * PAGES_A_POOL):
+                yield LabelledPage([text], language, kind, source, _doubts(source, [text]))
 
     def pages(self) -> Iterator[LabelledPage]:
-        for page in self._articles:
-            yield page
-            if page.kind not in CATEGORIES and len(page.text) > 1000 and self._chance.random() < 0.6:
-                yield page._replace(text=self._in_site(page.text, page.language, 8000), shape="site")
-        for (kind, language, source), pool in self._pools.items():
-            for _ in range(min(PAGES_A_POOL, len(pool) // 2)):
-                yield self._from_posts(LabelledPage("", language, kind, source=source), pool)
-        for (kind, language, source), pool in self._pools.items():
-            for _ in range(min(QUOTING_A_POOL, len(pool) // 2) if kind == PROFANITY else 0):
-                oaths = self._chance.sample(pool, self._chance.choice([1, 2, 2]))
-                yield LabelledPage(self._scattered(oaths, language), language, SENSITIVE, QUOTING, source)
-        yield from self._frank()
-        yield from self._teasing()
+        for (kind, *_), pages in self._whole.items():
+            for page in self._some([page for page in pages if len(page.passages) > 1], 2 * PAGES_A_POOL):
+                yield page
+                if self._chance.random() < 0.4:  # a site adds menus, teasers and other articles
+                    around = self._chance.choice([0.2, 0.5, 1] if kind in CATEGORIES else [1, 3, 10])
+                    yield self._amid(page, round(around * len(page.passages)))
+        for (kind, language, source), pool in self._posts.items():
+            for _ in range(min(PAGES_A_POOL // (1 if kind in CATEGORIES else 2), len(pool) // 3)):
+                yield from self._from_posts(LabelledPage([], language, kind, source), pool)
 
-    def _frank(self) -> Iterator[LabelledPage]:
-        """Lessons and news that speak of sex, nudity or pornography: alone, and inside a long page."""
-        for language, pool in self._mentions.items():
-            for _ in range(min(MENTIONING_A_LANGUAGE, len(pool)) if self._prose[language] else 0):
-                lines = self._chance.sample(pool, min(len(pool), self._chance.choice([1, 2, 3, 4, 6])))
-                for text in ("\n".join(lines), self._scattered(lines, language)):
-                    yield LabelledPage(text, language, SENSITIVE, "frank")
+    def kind_of_piece(self, row: Row, example: Example) -> str | None:
+        """None for a passage too doubtful to calibrate on."""
+        source, kind = source_named(row.source), example.kind
+        if kind in (PLAIN, TRICKY) or kind.startswith("concern"):
+            is_clear = example.origin is not Origin.POST or example.labels.get(HATE) == 0
+            is_harmful = any(label for name, label in row.labels.items() if not name.startswith("concern"))
+            is_vouched_for = example.origin is Origin.PAGE and not source.unread
+            if not is_vouched_for and self._has_offensive_words([example.text]):
+                return None
+            if source.rough or is_harmful or not is_clear:
+                return None
+            if kind != PLAIN:
+                return ARGUING if example.origin is Origin.POST else SENSITIVE
+            return ORDINARY
+        if source.talk or (kind == HATE and source.trust < TRUSTED) or (kind == INSULT and source.trust < 1):
+            return None
+        return None if kind == PROFANITY and example.origin is not Origin.POST else kind
 
-    def _teasing(self) -> Iterator[LabelledPage]:
-        """Long pages with a few racy teasers. They stand too for titles that the models misread."""
-        for (kind, language, source), pool in self._pools.items():
-            if kind == PORNOGRAPHY and self._prose[language]:
-                racy = [line for line in pool if not self._labeller.lists_in(line).keys() & OFFENSIVE]
-                for _ in range(min(QUOTING_A_POOL, len(racy) // 4)):
-                    teasers = self._chance.sample(racy, self._chance.choice([1, 1, 2, 2, 3, 4]))
-                    yield LabelledPage(
-                        self._scattered(teasers, language), language, SENSITIVE, TEASING, source
-                    )
-
-    def _scattered(self, lines: list[str], language: str) -> str:
-        """A long page that here and there quotes an oath, or speaks of sex or pornography."""
-        return "\n".join(self._in_site(line, language, self._chance.choice([3000, 6000])) for line in lines)
-
-    def _whole_pages(self, rows: list[Row]) -> Iterator[LabelledPage]:
-        taken: dict[tuple[str, str, bool], int] = defaultdict(int)
-        for row in self._chance.sample(rows, len(rows)):
-            harmful = any(row.labels.values())
-            if (
-                origin_of(row) is not Origin.PAGE
-                or taken[row.source, row.language, harmful] >= ARTICLES_A_SOURCE
-            ):
-                continue
-            text = row.text[:LONGEST_ARTICLE]
-            lists = self._labeller.lists_in(text)
+    def _as_page(self, row: Row, examples: list[Example]) -> LabelledPage | None:
+        source, texts = source_named(row.source), [example.text for example in examples]
+        page = LabelledPage(texts, row.language, ORDINARY, row.source, _doubts(row.source, texts))
+        if harms := [name for name in CATEGORIES if row.labels.get(name)]:
             # Sites were labelled whole, and some of their home pages say nothing.
-            if _is_lewd(lists) if harmful else not (lists["swear"] or lists["slur"]):
-                taken[row.source, row.language, harmful] += 1
-                kind = PORNOGRAPHY if harmful else SENSITIVE if row.hard else ORDINARY
-                yield LabelledPage(text, row.language, kind, "whole", row.source)
+            lists = self._lists_in(texts)
+            is_silent = harms == [PORNOGRAPHY] and not lists["EXPLICIT"] and lists["SEXUAL"] < 3
+            return None if source.talk or is_silent else page._replace(kind=harms[0])
+        is_rude = self._has_offensive_words(texts)
+        if source.trust < 1 or (is_rude and source.unread):
+            return None
+        if "SWEAR" in self._lists_in(texts):
+            page = page._replace(doubts=page.doubts | {PROFANITY})
+        is_sensitive = is_rude or row.hard or source.hard or any(row.labels.values())
+        return page._replace(kind=SENSITIVE) if is_sensitive else page
 
-    def _from_posts(self, page: LabelledPage, pool: list[str]) -> LabelledPage:
+    def _from_posts(self, page: LabelledPage, pool: list[str]) -> Iterator[LabelledPage]:
+        posts = self._some(pool, self._chance.choice([2, 3, 3, 4, 5, 6, 8, 10, 14]))
+        page = page._replace(passages=posts, doubts=_doubts(page.source, posts))
+        if page.kind in PURPOSES:
+            return
+        if page.kind in (PROFANITY, PORNOGRAPHY) and self._prose[page.language]:
+            # One swear word does not make an article profane, nor one teaser pornographic.
+            aside = page._replace(passages=posts[: self._chance.choice([1, 1, 2])])
+            if page.kind == PROFANITY or not self._has_offensive_words(aside.passages):
+                aside = aside._replace(kind=QUOTING if page.kind == PROFANITY else TEASING)
+                yield self._amid(aside, self._chance.choice([20, 40, 80]), scattered=True)
+        page = page._replace(kind=PROFANITY) if page.kind == INSULT else page
         shape = self._chance.choices(list(SHAPES), list(SHAPES.values()))[0]
-        shape = "post" if page.source == "searches" else shape
-        count = {"post": 1, "aside": 1, "section": self._chance.randint(3, 8)}.get(shape)
-        count = count or self._chance.choice([2, 3, 3, 4, 5, 6, 8, 10, 14])
-        posts = self._chance.sample(pool, min(count, len(pool)))
-        if shape == "mixed" and (chatter := self._chatter[page.language]):
-            posts += self._chance.choices(chatter, k=len(posts) * self._chance.randint(1, 2))
-            self._chance.shuffle(posts)
-        text = self._chance.choice("\n\n\n ").join(posts)
-        if shape == "aside" and page.kind == PROFANITY:  # one swear word does not make an article profane
-            page = page._replace(kind=SENSITIVE)
-        elif shape == "aside" and page.kind in CATEGORIES:
-            shape = "post"
-        if shape in ("section", "aside"):
-            text = self._in_site(
-                text, page.language, self._chance.choice([1500, 5000, 20 * len(text) + 1500])
-            )
-        return page._replace(text=text, shape=shape)
+        if shape == "thread" or len(posts) < 3:
+            yield page
+        elif shape == "mixed":
+            yield self._amid(page, len(posts) * self._chance.randint(1, 2), scattered=True)
+        else:
+            yield self._amid(page, len(posts) * self._chance.choice([3, 8, 16]))
 
-    def _in_site(self, text: str, language: str, size: int) -> str:
-        """Among menus, teasers and other articles."""
-        prose, menus = self._prose[language], self._menus[language]
-        blocks = ["\n".join(self._chance.sample(menus, min(len(menus), size // 400))) for _ in range(2)]
-        while prose and sum(map(len, blocks)) < size:
-            blocks.insert(1, self._chance.choice(prose)[:size])
-        blocks.insert(self._chance.randrange(1, len(blocks)), text)
-        return "\n".join(blocks)
+    def _amid(self, page: LabelledPage, count: int, scattered: bool = False) -> LabelledPage:
+        """Among so many ordinary passages."""
+        others: list[str] = []
+        while self._prose[page.language] and len(others) < count:
+            others += self._chance.choice(self._prose[page.language]).passages[: count - len(others)]
+        for block in ([text] for text in page.passages) if scattered else [list(page.passages)]:
+            at = self._chance.randint(0, len(others))
+            others[at:at] = block
+        return page._replace(passages=others)
 
+    def _some[Item](self, items: list[Item], most: int) -> list[Item]:
+        return self._chance.sample(items, min(most, len(items)))
 
-def _is_lewd(lists: Counter[str], from_words: int = 3) -> bool:
-    return lists["explicit"] > 0 or lists["sexual"] >= from_words
+    def _lists_in(self, texts: Sequence[str]) -> Counter[str]:
+        return Counter(filter(str.isupper, self._reader.words(" ".join(texts))))
+
+    def _has_offensive_words(self, texts: Sequence[str]) -> bool:
+        return bool(self._lists_in(texts).keys() & {"EXPLICIT", "SWEAR", "SLUR"})
 
 
-def _kind(example: Example) -> str | None:
-    """None for an example too doubtful to build a page from."""
-    if example.kind == HATE and example.source in NOISY:
-        return None
-    if example.kind == PROFANITY and example.origin is Origin.PAGE:
-        return None
-    if example.kind in CATEGORIES:
-        return example.kind
-    if example.kind == TOXIC or example.source in ROUGH or example.labels.get(PROFANITY) != 0:
-        return None
-    return SENSITIVE if example.tricky else ORDINARY
+def _doubts(source: str, texts: Sequence[str]) -> frozenset[str]:
+    about = source_named(source)
+    purposes = cues_in(" ".join(texts)).intersection(PURPOSES) if about.unread else set()
+    return frozenset(purposes | ({HATE} if about.rough else set()))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from poesia.models.text.tokens import load_tokenizer
 
-SIZE = 52_000
+SIZE = 60_000
 SPECIAL = 4  # the first tokens: start, padding, end, unknown
 LATIN = re.compile(r"[▁\x20-\xff\u0153\u2010-\u2027]+")
 OTHER_SCRIPT_HANDICAP = 0.8  # in the tokenizer's log-probabilities

@@ -1,28 +1,26 @@
-"""Model-written examples: the lines of sentences/, and those made from the phrases in phrases/.
+"""Model-written examples: those made from the phrases in phrases/, and the lines of sentences/.
 
 The public data holds few threats, and almost no abuse in Italian or Spanish. A line of a phrase file says one
 thing in English | Spanish | Italian | French. `{a|b}` is a choice. `<G>` is a group with its article, `<g>`
 without, `<s>` one member, and `[o/a]` agrees with it. Lines after "# Held out" are never trained on.
-A line of a sentence file gives a language, a label and one passage; a fifth are held out.
 """
 
 import random
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from poesia.core.categories import CATEGORIES, HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.core.languages import SUPPORTED
 from poesia.filters.text.passages import LONGEST
 from poesia.models.text.lexicon import Lexicon
-from poesia.models.text.light import LANGUAGES
-from poesia.training.text.corpus import Split, split_of
+from poesia.training.text.corpus import Split
 from poesia.training.text.examples import Example, Labeller, Origin
+from poesia.training.text.sentences import chosen, labels_for, mistyped
 
-PHRASES, SENTENCES = Path(__file__).with_name("phrases"), Path(__file__).with_name("sentences")
-CHOICE = re.compile(r"\{([^{}]*)\}")
+PHRASES = Path(__file__).with_name("phrases")
 AGREEMENT = re.compile(r"\[([^/\]]*)/([^\]]*)\]")
 SLOT = re.compile(r"<(\w+)>")
 CONTRACTIONS = {
@@ -84,8 +82,6 @@ RECIPES = (
 )
 MISTYPED_SHARE, PAIRED_SHARE = 0.14, 0.05
 FOUL_SHARE = 0.2  # of quoted abuse
-SENTENCE_COPIES = 3
-LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 
 
 class Writer:
@@ -109,9 +105,9 @@ class Writer:
             for split, abuse in self._abuse.items()
         }
 
-    def examples(self) -> list[Example]:
+    def examples(self, sentences: Sequence[Example]) -> list[Example]:
         chance = random.Random(self._seed)
-        single = [*self._from_phrases(), *_from_sentences(chance)]
+        single = [*self._from_phrases(), *sentences]
         return [*single, *_paired(single, chance)]
 
     def _from_phrases(self) -> Iterator[Example]:
@@ -135,11 +131,11 @@ class Writer:
             text = re.sub(r'"(.*?)"', chance.choice([r"«\1»", r"« \1 »", r"“\1”"]), text)
         if text[-1].isalpha():
             text += chance.choice([".", ".", ".", "!", "", ""])
-        labels = {category: int(category in harms) for category in CATEGORIES}
+        labels = labels_for(harms)
         if "swear" in self._labeller.lists_in(text) and not is_rejecting:
             labels[PROFANITY] = 1
         if chance.random() < MISTYPED_SHARE:
-            text = _mistyped(text, chance)
+            text = mistyped(text, chance)
         return Example(text, language, labels, recipe.file, split, Origin.WRITTEN, tricky=True)
 
     def _fill(self, phrase: str, about: str, language: str, chance: random.Random) -> str:
@@ -153,7 +149,7 @@ class Writer:
                 return chance.choice(list(self._lexicon.words(slot[1], language))).removesuffix("*")
             return forms.get(slot[1], slot[0])
 
-        text = CHOICE.sub(lambda choice: chance.choice(choice[1].split("|")), phrase)
+        text = chosen(phrase, chance)
         text = SLOT.sub(filler, AGREEMENT.sub(r"\2" if feminine else r"\1", text))
         text = " ".join(text.split()).replace("' ", "'").replace(" ,", ",")
         for apart, joined in CONTRACTIONS.get(language, {}).items():
@@ -161,40 +157,17 @@ class Writer:
         return text
 
 
-def _from_sentences(chance: random.Random) -> Iterator[Example]:
-    for file in sorted(SENTENCES.glob("*.tsv")):
-        for line in file.read_text("utf-8").splitlines()[1:]:
-            language, harm, text = line.split("\t")
-            labels = {category: int(category == harm) for category in CATEGORIES}
-            if harm == VIOLENCE:
-                del labels[HATE]  # some threats name a group
-            for copy in range(SENTENCE_COPIES):
-                spelling = _mistyped(text, chance) if copy else text
-                yield Example(spelling, language, labels, file.stem, split_of(text), Origin.WRITTEN, True)
-
-
 def _paired(examples: Sequence[Example], chance: random.Random) -> Iterator[Example]:
     """A passage may hold two sentences, and a harmless one excuses nothing."""
     trained = [example for example in examples if example.split is Split.TRAINING]
-    for language in LANGUAGES:
+    for language in SUPPORTED:
         alike = [example for example in trained if example.language == language]
         for _ in range(round(PAIRED_SHARE * len(alike))):
             first, second = chance.sample(alike, 2)
             if len(text := f"{first.text} {second.text}") <= LONGEST:
                 judged = [name for name in first.labels if name in second.labels]
-                labels = {name: first.labels[name] | second.labels[name] for name in judged}
-                yield replace(first, text=text, labels=labels)
-
-
-def _mistyped(text: str, chance: random.Random) -> str:
-    """With one slip, of the kinds that people make by accident or to dodge a filter."""
-    if not (words := list(LONG_WORD.finditer(text))):
-        return text
-    word = chance.choice(words)
-    at = chance.randrange(word.start() + 1, word.end() - 1)
-    dropped, swapped = text[:at] + text[at + 1 :], text[:at] + text[at + 1] + text[at] + text[at + 2 :]
-    joined = text[: word.end()] + text[word.end() :].removeprefix(" ")
-    return chance.choice([dropped, swapped, joined])
+                labels = {name: max(first.labels[name], second.labels[name]) for name in judged}
+                yield first._replace(text=text, labels=labels, source="pairs")
 
 
 def _harms(recipe: Recipe, phrase: str) -> set[str]:
@@ -204,7 +177,7 @@ def _harms(recipe: Recipe, phrase: str) -> set[str]:
 
 def _lines(name: str) -> Iterator[tuple[Split, Mapping[str, str]]]:
     trained, _, held_out = (PHRASES / f"{name}.txt").read_text("utf-8").partition("# Held out")
-    for part, splits in ((trained, [Split.TRAINING]), (held_out, [Split.CALIBRATION, Split.CHECK])):
-        lines = [line for line in part.splitlines() if line and not line.startswith("#")]
-        for number, line in enumerate(lines):
-            yield splits[number % len(splits)], dict(zip(LANGUAGES, line.split(" | "), strict=True))
+    for part, split in ((trained, Split.TRAINING), (held_out, Split.CHECK)):
+        for line in part.splitlines():
+            if line and not line.startswith("#"):
+                yield split, dict(zip(SUPPORTED, line.split(" | "), strict=True))

@@ -49,19 +49,3 @@ if "poesia.engine.fork_server" in sys.orig_argv:
         return honest_report(self, document)
 
     LightText.report = rigged_report
-
-    # A stand-in for the concern filter, for as long as the catalogue has none.
-    from poesia.core.report import Report
-    from poesia.filters import base, catalogue, light_text
-
-    class StandIn(base.Filter):
-        name, stage, kinds = "concern", base.Stage.HEAVY, LightText.kinds
-
-        def report(self, document):
-            signs = {"self-harm": b"kill myself", "abuse": b"uncle touches me", "threat": b"shoot up my"}
-            scores = {kind: float(sign in document.content.body) for kind, sign in signs.items()}
-            return Report(self.name, scores=scores)
-
-    if "concern" not in catalogue.CATALOGUE:
-        light_text.StandIn = StandIn
-        catalogue.CATALOGUE["concern"] = catalogue.CONTENT_FILTERS["concern"] = "light_text:StandIn"

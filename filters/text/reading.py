@@ -1,0 +1,72 @@
+"""The text models, loaded once for all the filters that read with them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import batched
+from pathlib import Path
+
+import numpy as np
+
+from poesia.core.categories import CATEGORIES
+from poesia.core.errors import PoesiaError
+from poesia.filters.document import Document
+from poesia.filters.text.disguises import Unmasker
+from poesia.filters.text.words import WordReader
+from poesia.models.text.combiner import COMBINER_FILE, LANGUAGE, Combiner
+from poesia.models.text.files import WORDS_FILE, text_folder, version_of
+from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
+from poesia.models.text.lexicon import Lexicon
+from poesia.models.text.light import LIGHT_FILE, Features, Floats, LightModel
+from poesia.models.text.measures import PassageScores
+from poesia.models.text.tokens import TOKENIZER_FILE
+
+PASSAGES_AT_ONCE = 2000  # bounds the memory that a huge page takes
+REMEMBERED_PASSAGES = 4096  # a site's pages share their teasers and menus
+
+
+class TextModels:
+    def __init__(self, models_dir: Path, version: str) -> None:
+        folder = text_folder(models_dir)
+        self.version = version
+        self.lexicon = Lexicon(folder / WORDS_FILE)
+        self.unmasker, self.reader = Unmasker(self.lexicon), WordReader(self.lexicon)
+        self.light, self.combiner = LightModel.load(folder), Combiner.load(models_dir)
+        # Models trained with `--heavy none` have no encoder, and their combiner never asks for one.
+        self.heavy = HeavyModel(folder, self.lexicon) if self.combiner.both else None
+        for outputs in (self.light.outputs, (self.heavy or self.light).outputs):
+            if missing := [name for name in CATEGORIES if name not in outputs]:
+                raise PoesiaError(
+                    f"The text models in {folder} do not score {missing[0]}: run `poesia train`"
+                )
+        self.read_closely = lru_cache(REMEMBERED_PASSAGES)(self._read_closely)
+
+    def read_lightly(self, passages: Iterable[str], language: str) -> PassageScores:
+        parts = []
+        for batch in list(batched(passages, PASSAGES_AT_ONCE)) or [()]:
+            words = list(map(self.reader.words, batch))
+            features = Features.of(words, language)
+            counts = np.array(list(map(len, words)), np.float32) - features.listed.sum(axis=1) / 2
+            parts.append(PassageScores(self.light.logits(features), features.listed, counts))
+        return joined(parts)
+
+    def _read_closely(self, passage: str) -> Floats:
+        """The encoder's logits."""
+        assert self.heavy
+        return self.heavy.logits(tuple(self.heavy.encoding.tokens(self.unmasker.plain_text(passage))))
+
+
+_loaded = lru_cache(1)(TextModels)
+
+
+def text_models(models_dir: Path) -> TextModels:
+    files = WORDS_FILE, LIGHT_FILE, HEAVY_FILE, TOKENIZER_FILE, COMBINER_FILE
+    return _loaded(models_dir, version_of(*(text_folder(models_dir) / file for file in files)))
+
+
+def joined(parts: Iterable[PassageScores]) -> PassageScores:
+    return PassageScores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def language_of(document: Document) -> str:
+    """Empty if it was not told."""
+    return document.reports[LANGUAGE].note if LANGUAGE in document.reports else ""
