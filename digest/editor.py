@@ -19,7 +19,7 @@ from poesia.store.digest_sources import Article, Source
 NEWS_FOR = timedelta(days=8)  # enough for a weekly reader
 WORTH_SENDING = 20  # less relevant stories only make up the least number
 LONGEST_HEADLINE = LONGEST_LINE - 1  # one that reaches this was cut short
-NEAR_KEYWORD = 0.23  # the cosine from which a story is taken to be about an unwanted keyword
+NEAR_KEYWORD = 0.18  # the cosine from which a story is taken to be about an unwanted keyword
 
 
 def oldest_news(day: date, zone: tzinfo) -> float:

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
-BREAK = re.compile(r"""(?<=[.!?…])(?: ?[»”"’)])* +(?=[^\Wa-zà-ÿ\d]|[«“"‘¿¡])""")
+BREAK = re.compile(
+    r"""(?<=[.!?…])(?: ?[»”"’)])* +(?=[^\Wa-zà-ÿ\d]|[«“"‘¿¡])"""
+    r"|(?<=[a-zà-ÿ\d»”)][.!?])(?=[A-ZÀ-Þ][a-zà-ÿ ]|[«“¿¡])"  # some feeds join paragraphs with no space
+)
 # An initial, a short word with a capital ("Gen.", "UU."), or one of the few that have none.
 ABBREVIATION = re.compile(r"\b(?:\w|[A-ZÀ-Þ]\w{1,3}|vs|on|avv|dott|ing|prof|sen|sig|art|etc|ecc)\.$")
 WHOLE = re.compile(r"""[«“"‘¿¡(— ]*[^\Wa-zà-ÿ].*(?<![.…])[.!?](?: ?[»”"’)])*""")

@@ -11,7 +11,7 @@ from poesia.models.topics.taxonomy import TOPICS
 from poesia.store.digest_sources import Article
 
 SENTENCES = 2
-MOST_READ, SHORTEST, LONGEST = 40, 30, 400  # sentences; characters; characters
+MOST_READ, SHORTEST, LONGEST = 40, 30, 500  # sentences; characters; characters
 LEAD, CENTRAL, MENTION = 0.15, 0.25, 0.2  # beside a cosine with the reader's interests
 
 

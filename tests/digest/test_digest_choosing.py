@@ -115,6 +115,7 @@ def test_sentences_do_not_end_at_titles_or_initials():
     [
         ("The river rose overnight. Officials said that the […]", ["The river rose overnight."]),
         ("The river rose overnight. Officials said that...", ["The river rose overnight."]),
+        ("It rose on paper.test.Officials left.", ["It rose on paper.test.", "Officials left."]),
         ("…and so it ended.\nRead more\nPhoto: a reporter", []),
         ("The U.S. Senate heard Gen. Smith today.", None),
         ("L'on. Bianchi e il prof. Rossi parlano.", None),
