@@ -63,6 +63,7 @@ class Decider:
         if app := self.responder.app_for(notes.visit.url):
             answer(flow, await self.responder.serve(app, notes.visit, upload_of(flow).read))
             return
+        self.responder.note_device(notes.visit)
         notes.admission = await self._gate.admit(notes.visit, notes.filters)
         with Inspection(self._gate, notes.admission) as inspection:
             url, header_changes, _ = await inspection.request(upload_of(flow).read)

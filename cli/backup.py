@@ -7,8 +7,9 @@ import click
 
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
+from poesia.core.milestones import Milestone, mark
 from poesia.core.settings import Settings
-from poesia.store.backup.archive import open_backup, write_backup
+from poesia.store.backup.archive import DATED_NAME, open_backup, write_backup
 from poesia.store.backup.restoring import restore_backup
 
 WHERE = ("data_dir", "database_url")
@@ -24,12 +25,13 @@ def backup(settings: Settings, target: Path) -> None:
     """
     if target.is_dir() or target.suffix.lower() != ".zip":
         target.mkdir(mode=0o700, exist_ok=True)
-        target /= time.strftime("poesia-%Y-%m-%d-%H%M%S.zip")
+        target /= time.strftime(DATED_NAME)
     if target.exists():
         raise PoesiaError(f"{target} exists already: choose another name")
     if not target.parent.is_dir():
         raise PoesiaError(f"There is no folder {target.parent}")
     write_backup(settings, target)
+    mark(settings.data_dir, Milestone.BACKUP)
     click.echo(f"Saved {target}. It holds the CA's key and pupils' records: keep it private.")
 
 

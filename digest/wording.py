@@ -6,25 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
+from babel import Locale
+from babel.dates import format_date, get_day_names
+
 from poesia.digest.profile import Compound, Profile
 from poesia.models.topics.taxonomy import TOP_LEVEL, TOPICS
 from poesia.store.digest_issues import Item
 from poesia.store.digest_sources import Source
-from poesia.webadmin.i18n import N_, _, language, load_catalogues
+from poesia.webadmin.i18n import LANGUAGES, N_, _, language, load_catalogues, locale
 
-LANGUAGE_NAMES = {"en": "English", "es": "Español", "it": "Italiano", "fr": "Français"}
+LANGUAGE_NAMES = {code: str(Locale(code).language_name).capitalize() for code in LANGUAGES}
 WEIGHT_NAMES = (N_("not at all"), N_("a little"), N_("fairly"), N_("a lot"))
 KIND_NAMES = {"sources": N_("Sources"), "topics": N_("Topics"), "keywords": N_("Keywords")}
 IGNORED = N_("ignored")  # a kind of interest with no weight
 VOTE_NAMES = {1: N_("More like this"), -1: N_("Less like this"), 0: N_("No opinion")}
-DAY_NAMES = (
-    *(N_("Monday"), N_("Tuesday"), N_("Wednesday"), N_("Thursday")),
-    *(N_("Friday"), N_("Saturday"), N_("Sunday")),
-)
-MONTH_NAMES = (
-    *(N_("January"), N_("February"), N_("March"), N_("April"), N_("May"), N_("June"), N_("July")),
-    *(N_("August"), N_("September"), N_("October"), N_("November"), N_("December")),
-)
 # IPTC's own names are too long for a heading, and for a child.
 SECTION_NAMES = {
     "15000000": N_("Sport"),
@@ -63,7 +58,8 @@ load_catalogues(Path(__file__).with_name("locales"))
 
 
 def topic_name(topic: str) -> str:
-    return _(SECTION_NAMES[topic]) if topic in SECTION_NAMES else TOPICS[topic].names[language()]
+    names = TOPICS[topic].names
+    return _(SECTION_NAMES[topic]) if topic in SECTION_NAMES else names.get(language(), names["en"])
 
 
 def problem(kept: str) -> str:
@@ -88,12 +84,15 @@ def compound_name(compound: Compound) -> str:
 
 
 def date_name(day: str) -> str:
-    when = date.fromisoformat(day)
-    return _("%(day)s %(month)s %(year)s", day=when.day, month=_(MONTH_NAMES[when.month - 1]), year=when.year)
+    return format_date(date.fromisoformat(day), "long", locale())
 
 
 def day_name(day: str) -> str:
-    return f"{_(DAY_NAMES[date.fromisoformat(day).weekday()])} {date_name(day)}"
+    return format_date(date.fromisoformat(day), "full", locale())
+
+
+def weekday_name(weekday: int) -> str:
+    return str(get_day_names("wide", "stand-alone", locale())[weekday])
 
 
 def byline(item: Item) -> str:
@@ -130,7 +129,7 @@ def described(profile: Profile, sources: Sequence[Source]) -> Iterator[tuple[str
     yield _("Topics"), _weighed(topics) or _("none chosen")
     yield _("Keywords"), _weighed(keywords) or _("none chosen")
     yield _("Sources"), _weighed(weighed) or _("all alike")
-    yield _("Delivery days"), ", ".join(_(DAY_NAMES[day]) for day in profile.days)
+    yield _("Delivery days"), ", ".join(map(weekday_name, profile.days))
     if profile.pause_from or profile.pause_until:
         ends = (date_name(end) if end else "…" for end in (profile.pause_from, profile.pause_until))
         yield _("Holiday pause"), " – ".join(ends)

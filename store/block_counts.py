@@ -18,15 +18,15 @@ def move_counts(connection: sa.Connection, old: str, new: str) -> None:
         _add(connection, row.day, new, row.kind, row.blocks)
 
 
-def counts_since(
-    connection: sa.Connection, first: date, groups: Collection[str] | None
+def counts_between(
+    connection: sa.Connection, first: date, last: date, groups: Collection[str] | None
 ) -> dict[tuple[date, str], int]:
     """By day and kind, over these groups or all."""
     counts = block_counts.c
     query = sa.select(counts.day, counts.kind, sa.func.sum(counts.blocks)).group_by(counts.day, counts.kind)
     if groups is not None:
         query = query.where(counts.group.in_(groups))
-    rows = connection.execute(query.where(counts.day >= first.isoformat()))
+    rows = connection.execute(query.where(counts.day.between(first.isoformat(), last.isoformat())))
     return {(date.fromisoformat(day), kind): int(total) for day, kind, total in rows}
 
 

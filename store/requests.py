@@ -85,6 +85,18 @@ def waiting_requests(connection: sa.Connection, groups: Collection[str] | None =
     return _select(connection, (requests.c.status == RequestStatus.WAITING) & theirs)
 
 
+def count_requests(
+    connection: sa.Connection, since: float, before: float, groups: Collection[str] | None
+) -> dict[str, int]:
+    """By status, over these groups or all."""
+    query = sa.select(requests.c.status, sa.func.count()).where(
+        requests.c.time >= since, requests.c.time < before
+    )
+    if groups is not None:
+        query = query.where(requests.c.group.in_(groups))
+    return dict(connection.execute(query.group_by(requests.c.status)).all())
+
+
 def last_refusal(connection: sa.Connection, asked: Request) -> Request | None:
     """Of the same page, to anyone in the same group."""
     same = (requests.c.address == asked.address) & (requests.c.group == asked.group)

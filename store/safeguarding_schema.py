@@ -102,3 +102,5 @@ history = Table(
     Index("ix_history_client_time", "client", "time"),
     info={FOR_LEADS: True},
 )
+
+FOR_LEADS_ONLY = tuple(table.name for table in (cases, alerts, alert_mail, lead_log, history))

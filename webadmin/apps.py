@@ -19,9 +19,11 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from poesia.core.networks import client_allowed, ip
 from poesia.store.database import StoreUnavailable
 from poesia.webadmin import monitoring, staff
+from poesia.webadmin.admin.lesson import running_lessons
 from poesia.webadmin.alerts import alerts
 from poesia.webadmin.forms import LARGEST_FORM as LARGEST_FORM
 from poesia.webadmin.i18n import load_catalogues
+from poesia.webadmin.menu import is_here, linked, menu, waiting_counts
 from poesia.webadmin.pupil import ask, check, hidden, setup
 from poesia.webadmin.pupil.refusals import notice
 from poesia.webadmin.rendering import LOADER, prepare, safety_headers
@@ -30,20 +32,10 @@ from poesia.webadmin.safeguarding import arranging, cases, helping, history, rev
 from poesia.webadmin.services import Services, current_client
 
 ADMIN_PAGES = (
-    *(
-        "sign_in",
-        "queue",
-        "answers",
-        "sites",
-        "lesson",
-        "why",
-        "blocks",
-        "adults",
-        "quarantine",
-        "held_notice",
-    ),
-    *("groups", "strictness", "pupils", "accounts", "decisions", "lists", "decryption", "learning"),
-    *("records", "importing", "directory", "openid"),
+    *("sign_in", "queue", "answers", "sites", "lesson", "why"),
+    *("blocks", "adults", "quarantine", "held_notice", "groups", "strictness"),
+    *("pupils", "accounts", "decisions", "lists", "decryption", "learning"),
+    *("records", "importing", "directory", "openid", "checklist", "backup"),
 )
 
 
@@ -81,7 +73,8 @@ def staff_app(services: Services, import_name: str) -> Flask:
     CSRFProtect(app)
     guard_against_resending(app)
     app.before_request(staff.guard)
-    app.add_template_global(alerts)
+    for helper in (alerts, menu, waiting_counts, running_lessons):
+        app.add_template_global(helper)
     app.register_error_handler(CSRFError, lambda _: notice("stale-form"))
     app.register_error_handler(StoreUnavailable, lambda _: notice("database"))
     return app
@@ -116,6 +109,8 @@ def _app(services: Services, import_name: str) -> Flask:
     app.register_error_handler(404, lambda _: notice("missing"))
     app.register_error_handler(413, lambda _: notice("too-long"))
     app.register_error_handler(StoreUnavailable, lambda _: notice("unavailable"))
+    app.add_template_filter(linked)
+    app.add_template_test(is_here, "here")
     app.context_processor(lambda: {"nonce": g.nonce})
 
     @app.before_request

@@ -10,7 +10,7 @@ from flask import Response
 FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+@-])""")
 
 
-def download(content: str, name: str, media_type: str) -> Response:
+def download(content: str | bytes, name: str, media_type: str) -> Response:
     return Response(
         content, headers={"Content-Disposition": f'attachment; filename="{name}"'}, mimetype=media_type
     )

@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
+from babel.numbers import format_decimal
 from flask import has_request_context, request
 from markupsafe import Markup, escape
 from werkzeug.datastructures import LanguageAccept
@@ -59,6 +60,20 @@ def speaking(accept_language: str) -> Iterator[None]:
 def _(message: str, /, **values: object) -> str:
     translated = CATALOGUE.get(message, {}).get(language(), message)
     return translated % values if values else translated
+
+
+def ngettext(one: str, many: str, count: int, /, **values: object) -> str:
+    """`%(num)s` stands for the count."""
+    return _(one if count == 1 else many) % {"num": format_decimal(count, locale=locale()), **values}
+
+
+def ngettext_in_markup(one: str, many: str, count: int, /, **values: object) -> Markup:
+    return escape(_(one if count == 1 else many)) % {"num": format_decimal(count, locale=locale()), **values}
+
+
+def locale() -> str:
+    """For dates and numbers. The English of the screens is British."""
+    return "en_GB" if language() == "en" else language()
 
 
 def N_(message: str) -> str:

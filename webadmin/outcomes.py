@@ -13,6 +13,7 @@ from poesia.decision.rules import NO_GROUP
 from poesia.webadmin.forms import shortened
 from poesia.webadmin.i18n import _
 from poesia.webadmin.picking import pupil_name
+from poesia.webadmin.readable import readable
 from poesia.webadmin.services import is_passed_unread, screen, services
 from poesia.webadmin.wording import category_name, group_name, hours, when
 
@@ -21,7 +22,7 @@ UNREAD = Verdict.unjudged(Exception())  # stands for a connection that is passed
 
 
 def place_of(rule: Rule) -> str:
-    return _("Every site") if rule.site == EVERY_SITE else shortened(rule.site + rule.page, 60)
+    return _("Every site") if rule.site == EVERY_SITE else shortened(readable(rule.site) + rule.page, 60)
 
 
 def pupils_of(rule: Rule) -> str:

@@ -16,7 +16,9 @@ LOADER = jinja2.FileSystemLoader(STATIC.with_name("templates"))
 
 def prepare(environment: jinja2.Environment) -> jinja2.Environment:
     environment.trim_blocks = environment.lstrip_blocks = True
-    environment.globals.update(_=i18n.in_markup, language=i18n.language, inline=inline)
+    environment.globals.update(
+        _=i18n.in_markup, ngettext=i18n.ngettext_in_markup, language=i18n.language, inline=inline
+    )
     environment.globals.update(pupil_choices=picking.choices)
     filters = (
         *wording.FILTERS,

@@ -17,6 +17,7 @@ from werkzeug.wrappers import Response
 from poesia.core.address import host_of, without_query
 from poesia.core.content import Kind
 from poesia.core.messages import Visit
+from poesia.core.milestones import mark_device
 from poesia.core.networks import own_addresses
 from poesia.core.safeguarding import THREAT
 from poesia.core.settings import Settings
@@ -71,6 +72,12 @@ class Responder:
         if port == settings.admin_listen.port:
             return self._admin_app
         return self._pupil_app if host == OWN_HOST or port == settings.listen.port else None
+
+    def note_device(self, visit: Visit) -> None:
+        """For the checklist. A device that sends a secure request has trusted the certificate."""
+        mark_device(
+            self._services.settings.data_dir, visit.url.startswith("https:") and visit.method != "CONNECT"
+        )
 
     async def serve(self, app: Flask, visit: Visit, read: Read) -> Response:
         """In this process, rather than by connecting to the admin's port: so the app knows who is asking."""

@@ -17,6 +17,7 @@ from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
 from poesia.filters.lists.store import ListStore
 from poesia.store.database import Database
+from poesia.webadmin.list_jobs import ListJobs
 
 CLIENT_KEY = "poesia.client"  # in the WSGI environment, where no request can put it
 
@@ -32,6 +33,10 @@ class Services:
     @cached_property
     def lists(self) -> ListStore:
         return ListStore(self.settings.data_dir)
+
+    @cached_property
+    def list_jobs(self) -> ListJobs:
+        return ListJobs(self.settings)
 
     def wait_for[T](self, work: Coroutine[Any, Any, T]) -> T:
         """Views run in threads, and the gate on the event loop."""

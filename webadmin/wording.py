@@ -1,24 +1,34 @@
 """The templates' filters, which put stored values into the reader's words."""
 
-from datetime import datetime
+from datetime import date, datetime
 
+from babel import Locale
+from babel.dates import format_date, format_time, get_day_names
+from babel.numbers import format_decimal, format_percent
 from markupsafe import Markup
 
+from poesia.core.categories import CATEGORIES
 from poesia.core.rule import Schedule
-from poesia.webadmin.i18n import N_, _, language
+from poesia.webadmin.i18n import N_, _, language, locale
+from poesia.webadmin.readable import readable
 from poesia.webadmin.services import services
 
-# Lists may bring other categories, which are shown as they are named.
+# The categories that only lists know. A list may bring others, which are shown as they are named.
 CATEGORY_NAMES = {
-    "pornography": N_("pornography"),
-    "hate": N_("hate"),
-    "violence": N_("violence"),
-    "profanity": N_("profanity (rude words)"),
-    "gambling": N_("gambling"),
-    "drugs": N_("drugs"),
     "dating": N_("dating"),
     "piracy": N_("piracy"),
     "social-networks": N_("social networks"),
+    "chat": N_("chat"),
+    "cryptojacking": N_("hidden coin mining"),
+    "dangerous-material": N_("dangerous material"),
+    "ddos": N_("attacks for hire"),
+    "hacking": N_("hacking"),
+    "lingerie": N_("lingerie"),
+    "malware": N_("malware"),
+    "mixed-adult": N_("partly adult content"),
+    "phishing": N_("phishing"),
+    "sects": N_("sects"),
+    "stalkerware": N_("spying apps"),
     # A block with no category is counted under its ground.
     "rule": N_("school rule"),
     "no-safe-search": N_("closed search engine"),
@@ -29,7 +39,21 @@ CATEGORY_NAMES = {
     "failure": N_("filter failure"),
 }
 AGE_NAMES = {"primary": N_("Primary school"), "secondary": N_("Secondary school"), "adult": N_("Adults")}
-WEEKDAYS = (N_("Mon"), N_("Tue"), N_("Wed"), N_("Thu"), N_("Fri"), N_("Sat"), N_("Sun"))
+FILTER_NAMES = {
+    "address": N_("The site's name"),
+    "concern": N_("Signs of risk"),
+    "heavy-image": N_("Pictures, close look"),
+    "heavy-text": N_("Text, close reading"),
+    "language": N_("Language"),
+    "light-image": N_("Pictures, quick look"),
+    "light-text": N_("Text, quick reading"),
+    "links": N_("Links"),
+    "lists": N_("Category lists"),
+    "script": N_("Scripts"),
+    "segments": N_("Parts of the page"),
+    "self-label": N_("The site's own label"),
+    "subject": N_("Likeness to corrected pages"),
+}
 
 
 def percent(probability: float) -> str:
@@ -38,23 +62,47 @@ def percent(probability: float) -> str:
 
 
 def share(fraction: float, decimals: int = 1) -> str:
-    text = f"{fraction:.{decimals}%}"
-    return text if language() == "en" else text.replace(".", ",")
+    pattern = Locale.parse(locale()).percent_formats[None].pattern
+    return format_percent(
+        fraction, pattern.replace("0", "0." + "0" * decimals) if decimals else pattern, locale()
+    )
 
 
-def number(count: int) -> str:
-    return f"{count:,}" if language() == "en" else f"{count:,}".replace(",", "\N{NO-BREAK SPACE}")
+def number(count: float) -> str:
+    return format_decimal(count, locale=locale())
+
+
+def day(which: date) -> str:
+    return format_date(which, locale=locale())
 
 
 def when(seconds: float) -> str:
     """On the school's clock, with the date unless it is today's."""
     zone = services().gate.school.current.time_zone
     moment = datetime.fromtimestamp(seconds, zone)
-    return moment.strftime("%H:%M" if moment.date() == datetime.now(zone).date() else "%Y-%m-%d %H:%M")
+    return (
+        format_time(moment, "short", locale=locale())
+        if moment.date() == datetime.now(zone).date()
+        else date_and_time(moment)
+    )
+
+
+def dated(seconds: float) -> str:
+    return date_and_time(datetime.fromtimestamp(seconds, services().gate.school.current.time_zone))
+
+
+def date_and_time(moment: datetime) -> str:
+    return f"{day(moment)}, {format_time(moment, 'short', locale=locale())}"
+
+
+def filter_name(name: str) -> str:
+    return _(FILTER_NAMES[name]) if name in FILTER_NAMES else name
 
 
 def category_name(category: str) -> str:
-    return _(CATEGORY_NAMES[category]) if category in CATEGORY_NAMES else category
+    if judged := CATEGORIES.get(category):
+        return judged.labels.get(language(), judged.labels["en"])
+    return _(CATEGORY_NAMES[category]) if category in CATEGORY_NAMES else category.replace("-", " ")
 
 
 def group_name(group: str) -> str:
@@ -65,8 +113,8 @@ def age_name(preset: str) -> str:
     return _(AGE_NAMES[preset])
 
 
-def weekday(day: int) -> str:
-    return _(WEEKDAYS[day])
+def weekday(index: int) -> str:
+    return str(get_day_names("abbreviated", "stand-alone", locale())[index])
 
 
 def hours(schedule: Schedule) -> str:
@@ -82,7 +130,11 @@ FILTERS = (
     percent,
     share,
     number,
+    day,
     when,
+    dated,
+    readable,
+    filter_name,
     category_name,
     group_name,
     age_name,

@@ -25,6 +25,7 @@ async def filter_request(exchange: Exchange, visit: Visit, gate: Gate, responder
     if not visit.url:
         await exchange.replace(notice("mismatch", accept_language=visit.headers.get("accept-language", "")))
     elif not (app := responder.app_for(visit.url)):
+        responder.note_device(visit)
         admission = await gate.admit(visit)
         with Inspection(gate, admission) as inspection:
             try:

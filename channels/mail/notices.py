@@ -22,6 +22,7 @@ from poesia.webadmin.admin.held_notice import ask_path
 from poesia.webadmin.i18n import LANGUAGES, _, speaking
 from poesia.webadmin.own_address import admin_url
 from poesia.webadmin.services import Services
+from poesia.webadmin.wording import date_and_time, day
 
 log = logging.getLogger(__name__)
 
@@ -60,10 +61,7 @@ class Notices:
             if not any(each.time < expiring - period / 2 and not each.is_reminded for each in soon):
                 return
             quarantine.mark_reminded(connection, expiring)  # first, so that no other gateway sends it too
-        about = {
-            "count": len(soon),
-            "day": self._date(min(each.time for each in soon) + settings.keep_days * DAY),
-        }
+        first = self._moment(min(each.time for each in soon) + settings.keep_days * DAY)
         try:
             if refusal := self._send(
                 settings.smtp_staff,
@@ -71,7 +69,8 @@ class Notices:
                 lambda: _(
                     "Held messages that will soon be deleted: %(count)s, the first on %(day)s. "
                     "Release those that are wanted:",
-                    **about,
+                    count=len(soon),
+                    day=day(first),
                 ),
                 "/quarantine",
             ):
@@ -91,17 +90,15 @@ class Notices:
             return quarantine.find_held(connection, digest)
 
     def _tell(self, recipient: str, mail: HeldMail) -> Refusal | None:
-        about = {
-            "time": self._date(mail.time, "%Y-%m-%d %H:%M"),
-            "day": self._date(mail.time + self.services.settings.keep_days * DAY),
-        }
+        last = self._moment(mail.time + self.services.settings.keep_days * DAY)
         return self._send(
             recipient,
             lambda: _("A message was held"),
             lambda: _(
                 "The school's filter held a message that was sent to you (%(time)s). "
                 "If you were expecting one, ask for it before %(day)s, at school, with this link:",
-                **about,
+                time=date_and_time(self._moment(mail.time)),
+                day=day(last),
             ),
             ask_path(self.services.secret, mail.digest, recipient),
         )
@@ -129,5 +126,5 @@ class Notices:
         raw = f"To: <{to}>\r\n".encode(errors="replace") + bytes(message)
         return relay(Mail("", (to,), raw), "notice", self.server).get(to)
 
-    def _date(self, seconds: float, layout: str = "%Y-%m-%d") -> str:
-        return datetime.fromtimestamp(seconds, self.services.gate.school.current.time_zone).strftime(layout)
+    def _moment(self, seconds: float) -> datetime:
+        return datetime.fromtimestamp(seconds, self.services.gate.school.current.time_zone)

@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
+from urllib.parse import urljoin
 
-from poesia.core.download import streamed
+from poesia.core.download import MOST_REDIRECTS, streamed
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 
@@ -28,13 +29,17 @@ DECOMPRESSORS: dict[bytes, Callable[[Path], io.BufferedIOBase]] = {
 }
 
 
-def download(url: str, settings: Settings, scratch: Path) -> Path:
+def download(url: str, settings: Settings, scratch: Path, is_guarded: bool = False) -> Path:
     if not re.match(r"https?://", url, re.IGNORECASE):
         raise PoesiaError("a subscription needs an address that starts with https:// or http://")
-    with streamed(url, settings, {}, is_configured=True) as (reply, pieces):
-        if reply.status != 200:
-            raise PoesiaError(f"it answers with status {reply.status}")
-        return _save(pieces, scratch)
+    for _ in range(MOST_REDIRECTS):  # the guard checks each step
+        with streamed(url, settings, {}, is_configured=not is_guarded) as (reply, pieces):
+            if reply.status == 200:
+                return _save(pieces, scratch)
+            if reply.status // 100 != 3 or "location" not in reply.headers:
+                raise PoesiaError(f"it answers with status {reply.status}")
+            url = urljoin(url, reply.headers["location"])
+    raise PoesiaError("it redirects too often")
 
 
 def unpack(path: Path, scratch: Path) -> Path:

@@ -20,6 +20,7 @@ class Source:
     updated: float = 0.0
     error: str = ""  # of the last attempt
     locked: bool = False  # nothing opens what it names, and no entry is ever shown
+    guarded: bool = False  # added in the admin, so fetched only from where pupils may go
 
     def is_due(self, now: float) -> bool:
         fresh = 0 <= now - self.updated < self.every_hours * HOUR - SLACK

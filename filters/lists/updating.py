@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,13 +21,19 @@ UT1 = "https://dsi.ut-capitole.fr/blacklists/download/blacklists.tar.gz"
 LARGE = 1000  # entries from which one category's collapse is suspect, whatever the total
 
 
-def update(settings: Settings, source: Source, wanted: Collection[str], force: bool = False) -> ParsedList:
+def update(
+    settings: Settings,
+    source: Source,
+    wanted: Collection[str],
+    force: bool = False,
+    uploaded: bytes | None = None,
+) -> ParsedList:
     """Read the source into the store. `wanted` are the categories to take from a set of folders.
-    A list that was locked stays so until it is removed."""
+    `uploaded` stands for the source's file. A list that was locked stays so until it is removed."""
     store = ListStore(settings.data_dir)
     source = replace(source, locked=source.locked or source.name in store.current().locked)
     try:
-        parsed = _read(source, {*wanted, *source.include}, settings, store.folder)
+        parsed = _read(source, {*wanted, *source.include}, settings, store.folder, uploaded)
         keys = {category: _distinct(np.array(found)) for category, found in parsed.keys.items() if found}
         if not keys:
             raise PoesiaError(_why_empty(parsed))
@@ -45,7 +52,7 @@ def update(settings: Settings, source: Source, wanted: Collection[str], force: b
     except (PoesiaError, OSError) as error:
         old = store.current().sources.get(source.name)
         if old and old.origin == source.origin:
-            _note_error(store, source.name, str(error))
+            _amend(store, source.name, error=str(error))
         kept = " The last good list stays in use." if old else ""
         raise PoesiaError(f"{source.name}: {error}.{kept}") from error
     return parsed
@@ -57,12 +64,23 @@ def remove(store: ListStore, name: str) -> None:
     store.change(lambda index: index.without(name))
 
 
-def _read(source: Source, wanted: Collection[str], settings: Settings, folder: Path) -> ParsedList:
+def lock(store: ListStore, name: str) -> None:
+    _amend(store, name, locked=True)
+
+
+def _read(
+    source: Source, wanted: Collection[str], settings: Settings, folder: Path, uploaded: bytes | None
+) -> ParsedList:
     parsed = ParsedList(is_secret=source.locked)
     # Not the system's temporary folder, which is often in memory.
     folder.mkdir(parents=True, exist_ok=True)
     with scratch_folder(folder, "scratch-") as scratch:
-        packed = download(source.origin, settings, scratch) if source.every_hours else Path(source.origin)
+        if uploaded is not None:
+            (packed := scratch / "list").write_bytes(uploaded)
+        elif source.every_hours:
+            packed = download(source.origin, settings, scratch, source.guarded)
+        else:
+            packed = Path(source.origin)
         path = unpack(packed, scratch)
         if path.is_dir():
             parsed.add_folders(path, source.category, wanted, scratch)
@@ -103,9 +121,9 @@ def _check_replacement(old: Source, new: Source) -> None:
             )
 
 
-def _note_error(store: ListStore, name: str, error: str) -> None:
+def _amend(store: ListStore, name: str, **changes: Any) -> None:
     def note(index: Index) -> Index:
-        noted = {key: replace(old, error=error) if key == name else old for key, old in index.sources.items()}
+        noted = {key: replace(old, **changes) if key == name else old for key, old in index.sources.items()}
         return Index(noted, index.listings, index.keys)
 
     store.change(note)

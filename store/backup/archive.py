@@ -11,7 +11,7 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -22,6 +22,7 @@ from poesia.store.backup.tables import dump, is_known, last_ids, own_tables, sch
 from poesia.store.database import FILE_NAME, Database
 
 FORMAT = 1
+DATED_NAME = "poesia-%Y-%m-%d-%H%M%S.zip"
 MANIFEST = "poesia-backup.json"
 # Of the data folder. Each is replaced whole when it changes, so a copy is never half of two.
 SAVED = ("ca/*", "lists/index*", "*.toml")
@@ -29,14 +30,15 @@ SAVED_FILE = re.compile(r"files/(ca/[^/]*[^/.][^/]*|lists/index[^/]*|[^/]*\.toml
 DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError, OSError)
 
 
-def write_backup(settings: Settings, target: Path) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+def write_backup(settings: Settings, target: Path, emptied: Collection[str] = ()) -> None:
+    """The file appears whole or not at all, and only its owner can read it. `emptied` tables are saved
+    without their rows."""
     if not settings.database_url and not (settings.data_dir / FILE_NAME).exists():
         raise PoesiaError(f"{settings.data_dir} holds no database: name the gateway's folder with --data-dir")
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".poesia-", delete_on_close=False) as draft:
         with ZipFile(draft, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
             about = {"format": FORMAT, "release": version("poesia"), "made": time.time()}
-            about |= _write_tables(settings, archive)
+            about |= _write_tables(settings, archive, emptied)
             for file in sorted(file for pattern in SAVED for file in settings.data_dir.glob(pattern)):
                 if file.is_file():
                     archive.write(file, f"files/{file.relative_to(settings.data_dir)}")
@@ -46,7 +48,7 @@ def write_backup(settings: Settings, target: Path) -> None:
         Path(draft.name).replace(target)
 
 
-def _write_tables(settings: Settings, archive: ZipFile) -> dict[str, object]:
+def _write_tables(settings: Settings, archive: ZipFile, emptied: Collection[str]) -> dict[str, object]:
     with contextlib.closing(Database(settings)) as database, database.read() as connection:
         if not (revision := schema_revision(connection)):
             raise PoesiaError("The database is empty: there is nothing to back up")
@@ -54,7 +56,7 @@ def _write_tables(settings: Settings, archive: ZipFile) -> dict[str, object]:
             raise PoesiaError("The database was written by a later release: upgrade POESIA")
         for table in (tables := own_tables(connection, revision)):
             with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as member:
-                member.writelines(dump(connection, table))
+                member.writelines(() if table.name in emptied else dump(connection, table))
         return {"schema": revision, "last_ids": last_ids(connection, tables)}
 
 

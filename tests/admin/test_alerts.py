@@ -14,6 +14,8 @@ from poesia.store.accounts import Account, Purpose, issue_token, save_account
 from poesia.store.database import Database
 from poesia.webadmin.apps import admin_app
 from poesia.webadmin.services import Services
+from support.gateway import eventually
+from support.pages import like_ut1
 
 
 @pytest.fixture
@@ -30,7 +32,10 @@ def admin(tmp_path):
     with database.write() as connection, client.session_transaction() as session:
         save_account(connection, Account("technician", is_administrator=True))
         session["token"] = issue_token(connection, Purpose.SESSION, "technician")
-    yield SimpleNamespace(get=client.get, settings=settings, database=database, school=school)
+    client.application.config["WTF_CSRF_ENABLED"] = False
+    yield SimpleNamespace(
+        get=client.get, post=client.post, settings=settings, database=database, school=school
+    )
     database.close()
 
 
@@ -67,6 +72,16 @@ def test_damaged_lists(admin):
     (admin.settings.data_dir / "lists" / "index").write_text("junk")
     assert "A category list is damaged" in admin.get("/").text
     assert "import them again" in admin.get("/lists").text
+
+
+def test_the_recommended_lists_are_fetched_by_one_click_and_not_before(admin, origin, monkeypatch):
+    url = origin.publish(like_ut1(b"cards.test"), "application/gzip", host="127.0.0.1")
+    monkeypatch.setattr("poesia.filters.lists.updating.UT1", url)
+    assert "Use the recommended lists" in admin.get("/checklist").text
+    assert not origin.requests_for(url)
+    admin.post("/lists/recommended")
+    eventually(lambda: "gambling 1" in admin.get("/lists").text, 60)
+    assert "Use the recommended lists" not in admin.get("/checklist").text
 
 
 def test_a_digest_that_is_not_installed(admin, monkeypatch):

@@ -21,7 +21,7 @@ def files(pattern):
 def messages_used():
     for file in files("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
-            is_marked = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_")
+            is_marked = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_", "ngettext")
             if is_marked and isinstance(node.args[0], ast.Constant):
                 yield node.args[0].value
     for file in files("templates/**/*.*"):

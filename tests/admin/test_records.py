@@ -3,12 +3,15 @@
 import html
 import json
 import re
+import time
+from datetime import date, timedelta
 
 import pytest
 from admin.test_answers import stored
 
 from poesia.core.rule import Action
 from poesia.core.verdict import Ground, Verdict
+from poesia.store.block_counts import count_block
 from poesia.store.blocks import log_block
 from poesia.store.quarantine import Mail, hold
 from support.pages import BAD
@@ -63,3 +66,22 @@ def test_a_decision_on_a_pupils_mail_is_among_their_records(gateway, admin, acti
     admin.do("/pupils", client=f"new-{name}")  # which files what was nobody's under its sign-in's owner
     theirs = json.loads(admin.get(f"/pupils/records/export?whose={client}").text)
     assert "outside.test" not in str(theirs)
+
+
+def test_the_dashboard_counts_the_chosen_days(gateway, admin):
+    group, today = admin.make_group(), date.today()
+    for site in ("a.test", "www.b.test", "b.test"):
+        stored(gateway, lambda c, site=site: log_block(c, "counted", group, f"http://{site}/", DENIED))
+    for days_ago in (3, 10):
+        stored(gateway, lambda c, ago=days_ago: count_block(c, time.time() - ago * 86400, group, "rule"))
+
+    def shown(first, last):
+        dates = f"from={today - timedelta(first)}&until={today - timedelta(last)}"
+        page = admin.get(f"/blocks?group=group:{group}&{dates}").text
+        ranked = re.findall(r">([ab].test)</a></th>\s*<td>(\d+)", page)
+        return int(re.search(r"<dt>Blocks</dt><dd>(\d+)", page)[1]), ranked
+
+    assert shown(6, -1) == (4, [("b.test", "2"), ("a.test", "1")])
+    assert shown(12, 2) == (2, [])
+    assert shown(2, 12) == (0, [])
+    assert admin.get("/blocks?from=0001-01-01&until=9999-12-31").status == 200

@@ -2,7 +2,6 @@
 
 import json
 import ssl
-import subprocess
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -48,16 +47,36 @@ def test_a_schedule_follows_the_schools_clock(admin, technician, pupil, origin):
         assert pupil.status(origin.publish(OK)) == status
 
 
-def test_the_cost_of_a_miss_is_chosen_beside_its_figures(admin, technician, pupil, origin):
-    technician.goto(f"/groups/strictness?group={admin.make_group(pupil)}")
+def test_a_category_has_a_switch_and_levels_beside_their_figures(admin, technician, pupil, origin):
+    technician.goto(f"/groups/strictness?group={admin.make_group(pupil, preset='secondary')}")
     measured = json.loads((SHIPPED_MODELS / "text" / "costs.json").read_text())["categories"]["profanity"]
     caught = next(row["caught"] for row in measured if row["cost"] == 4)
-    profanity = technician.get_by_role("group", name="Profanity")
-    expect(profanity.get_by_role("row", name="4 times as bad")).to_contain_text(f"{caught:.1%}")
-    profanity.get_by_label("Never block", exact=True).check()
+    profanity, rude = technician.get_by_role("group", name="Profanity"), origin.publish(RUDE)
+    profanity.get_by_label(f"Strict Catches {caught:.0%}").check()
     press(technician, "Save")
-    expect(profanity.get_by_label("Never block", exact=True)).to_be_checked()
-    assert (pupil.status(origin.publish(RUDE)), pupil.status(origin.publish(BAD))) == (200, 403)
+    expect(profanity.get_by_role("radio", name="Strict")).to_be_checked()
+    profanity.get_by_role("switch").uncheck()
+    press(technician, "Save")
+    expect(profanity.get_by_role("switch")).not_to_be_checked()
+    assert (pupil.status(rude), pupil.status(origin.publish(BAD))) == (200, 403)
+    profanity.get_by_role("switch").check()
+    profanity.get_by_text("The numbers").click()
+    profanity.get_by_label("Use an exact cost").select_option("19")
+    press(technician, "Save")
+    expect(profanity.get_by_role("radio", name="Your own level")).to_be_checked()
+    assert pupil.status(rude) == 403
+
+
+def test_the_age_of_several_groups_is_set_at_once(gateway, admin, technician, origin):
+    pupils = [gateway.pupil() for _ in range(3)]
+    groups, rude = [admin.make_group(pupil) for pupil in pupils], origin.publish(RUDE)
+    go_to(technician, "Groups")
+    for group in groups[:2]:
+        technician.get_by_label(group, exact=True).check()
+    technician.get_by_label("Age of the ticked groups").select_option(label="Adults")
+    press(technician, "Set the age")
+    expect(technician.get_by_role("status")).to_contain_text("2 groups")
+    assert [pupil.status(rude) for pupil in pupils] == [200, 200, 403]
 
 
 def test_a_spreadsheet_gives_pupils_their_groups_and_names(technician, pupil, origin):
@@ -100,23 +119,25 @@ def test_a_teacher_is_invited_and_what_they_allow_is_recorded(browser, technicia
     assert teacher.goto(link).status == 404
 
 
-def test_a_list_shows_its_health_and_a_group_can_do_without_it(
-    gateway, admin, technician, pupil, origin, tmp_path
-):
-    (tmp_path / "chess.txt").write_text("chess.origin.test\n")
-    go_to(technician, "Category lists")
-    shown = technician.locator("pre").inner_text().splitlines()[-1]
-    command = shown.replace("FILE", "chess.txt --name clubs").replace("homework-answers", "chess")
-    subprocess.run(command, shell=True, check=True, cwd=tmp_path, env={"HOME": str(tmp_path)})
+def test_a_list_is_uploaded_switched_off_locked_and_removed(gateway, admin, technician, pupil, origin):
     url, group = origin.publish(OK, host="chess.origin.test"), admin.make_group(pupil)
     go_to(technician, "Category lists")
+    technician.get_by_label("Name", exact=True).fill("Chess")
+    technician.get_by_label("Or a file").set_input_files(
+        {"name": "clubs.txt", "mimeType": "text/plain", "buffer": b"chess.origin.test\n"}
+    )
+    press(technician, "Add")
     expect(technician.get_by_text("chess 1")).to_be_visible()
     assert pupil.status(url) == 403
     technician.goto(f"/groups/strictness?group={group}")
-    technician.get_by_label("Chess").select_option(label="Never block")
+    technician.get_by_role("switch", name="Chess").uncheck()
     press(technician, "Save")
     assert (pupil.status(url), gateway.pupil().status(url)) == (200, 403)
-    gateway.poesia("lists", "remove", "clubs")
+    go_to(technician, "Category lists")
+    for button, status in (("Lock chess", 403), ("Remove chess", 200)):
+        technician.get_by_role("region", name="chess").locator("summary").click()
+        press(technician, button)
+        assert pupil.status(url) == status
 
 
 def test_a_failing_host_is_offered_and_then_shows_its_own_certificate(
@@ -138,7 +159,7 @@ def test_a_failing_host_is_offered_and_then_shows_its_own_certificate(
 def test_apples_ready_set_leaves_no_way_out_through_its_relay(technician):
     go_to(technician, "Do not decrypt")
     press(technician, "Do not decrypt Apple")
-    expect(technician.get_by_text("In use")).to_be_visible()
+    expect(technician.get_by_text("In use", exact=True)).to_be_visible()
     press(technician, "Decrypt again Apple")
     go_to(technician, "Allow and deny")
     expect(technician.get_by_role("row", name="mask.icloud.com Denied Locked")).to_be_visible()
@@ -150,6 +171,7 @@ def test_the_dashboard_exports_and_a_pupils_records_are_exported_and_erased(
     open_page(browser).goto(url := origin.publish(BAD))
     technician.goto(f"/blocks?group=group:{group}")
     expect(technician.get_by_role("row", name="Pornography 1", exact=True)).to_be_visible()
+    expect(technician.get_by_role("region", name="Most blocked sites")).to_contain_text("origin.test")
     with technician.expect_download() as log:
         technician.get_by_role("button", name="Export as CSV").click()
     assert log.value.path().read_text("utf-8-sig").splitlines()[1].endswith(f'"{url}"')

@@ -46,6 +46,7 @@ def test_one_click_opens_the_page_whole(teacher, screen, secure_origin):
 
     expect(teacher.get_by_text("For my project")).to_be_visible()  # without a reload
     expect(teacher).to_have_title("(1) Requests · POESIA")
+    expect(teacher.get_by_role("link", name="Requests 1")).to_be_visible()
     passage = teacher.get_by_role("blockquote", include_hidden=True).first
     expect(passage).to_be_hidden()
     teacher.get_by_text("Show the passages").click()
@@ -58,10 +59,28 @@ def test_one_click_opens_the_page_whole(teacher, screen, secure_origin):
 
 
 def test_a_refusal_reaches_the_pupil_with_its_message(teacher, screen, secure_origin):
-    ask_on(screen, secure_origin.publish(BAD))
+    ask_on(screen, url := secure_origin.publish(BAD))
+    teacher.get_by_text("Add a message").click()
     teacher.get_by_label("Message to the pupil").fill("Use the library's site")
     press(teacher, "Refuse")
     expect(screen.get_by_text("Use the library's site")).to_be_visible()
+    expect(screen.get_by_text(url.partition("://")[2])).to_be_visible()
+
+
+def test_a_class_that_asks_for_thirty_pages_fits_a_phone(gateway, admin, browser, origin):
+    pupils = [gateway.pupil() for _ in range(30)]
+    group = admin.make_group(*pupils)
+    admin.do("/sites", sites="maps.origin.test", who=f"group:{group}", action="block")
+    urls = [origin.publish(OK, host="maps.origin.test") for _ in pupils]
+    for pupil, url in zip(pupils, urls, strict=True):
+        ask(pupil, url)
+    teacher = open_page(browser, admin.make_teacher(group), viewport={"width": 360, "height": 740})
+    assert teacher.locator("form.request").bounding_box()["height"] < 740
+    expect(teacher.get_by_role("checkbox", name=urls[-1], include_hidden=True)).not_to_be_checked()
+    teacher.get_by_text("more pages").click()
+    teacher.get_by_role("button", name="Tick all").click()
+    press(teacher, "Allow for this lesson")
+    assert pupils[-1].status(urls[-1]) == 200
 
 
 def test_thirty_pupils_are_one_row_that_keeps_what_the_teacher_has_chosen(
@@ -106,8 +125,11 @@ def test_only_these_sites(gateway, teacher, screen, origin):
         200,
     )
     expect(screen.get_by_text("chosen the sites for this lesson")).to_be_visible()
+    go_to(teacher, "Blocks")
+    teacher.get_by_role("complementary").get_by_role("link", name="Only these sites").click()
     teacher.get_by_role("button", name="End now").click()
     expect(teacher.get_by_role("status")).to_contain_text("usual rules")
+    expect(teacher.get_by_role("complementary")).to_have_count(0)
     assert screen.goto(other).status == 200
 
 

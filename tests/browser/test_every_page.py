@@ -9,11 +9,13 @@ from support.pages import RUDE
 from support.staff import ask
 
 DESKTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en"}
-PHONE = {"viewport": {"width": 360, "height": 740}, "locale": "fr"}  # the language with the longest words
+# French has the longest words.
+PHONE = {"viewport": {"width": 360, "height": 740}, "locale": "fr", "color_scheme": "dark"}
+IN_THE_DARK = ("/", "/blocks", "/checklist", "/groups/strictness", "/sites?length=schedule")
 ADMIN = """
 / /sites?length=schedule /lesson /why /blocks /adults /groups /groups/new /groups/strictness /pupils
 /directory /accounts /decisions /lists /decryption /setup /password /quarantine /learning
-/safeguarding /review /no-such-page
+/safeguarding /review /checklist /backup /no-such-page
 """.split()
 
 
@@ -38,7 +40,7 @@ def test_every_page(gateway, browser, admin, pupil, origin, device):
     for path in [*ADMIN, *particular]:
         assert page.goto(path).status == (404 if path == "/no-such-page" else 200), path
         assert page.locator("html").get_attribute("lang") == device["locale"]
-        found += faults(page, with_axe=device is DESKTOP or path in ("/", "/blocks"))  # it is slow
+        found += faults(page, with_axe=device is DESKTOP or path in IN_THE_DARK)  # it is slow
 
     page = open_page(browser, **device)
     for address in (gateway.admin_url, "https://origin.test/.poesia/check", url):

@@ -17,10 +17,13 @@ def test_a_pupil_is_blocked_asks_and_is_let_through(playwright, tmp_path, sites_
     ):
         technician, pupil, teacher = (browser.new_page() for _ in range(3))
         technician.goto(first_account_link(gateway))
-        enter_account(technician, "Make the account")
+        enter_account(technician, "Make the account", "Checklist")
+        assert "malware and phishing sites are not blocked" in gateway.output
 
         pupil.goto(secure_origin.publish(OK))
         expect(pupil.get_by_text("photosynthesis")).to_be_visible()
+        technician.reload()
+        expect(technician.get_by_text("2 of 7 done")).to_be_visible()
         url = secure_origin.publish(BAD)
         assert pupil.goto(url).status == 403
         pupil.get_by_label("Tell your teacher why").fill("For my project")
@@ -28,7 +31,7 @@ def test_a_pupil_is_blocked_asks_and_is_let_through(playwright, tmp_path, sites_
         expect(pupil.get_by_role("heading", name="has been asked")).to_be_visible()
 
         teacher.goto(gateway.admin_url)
-        enter_account(teacher, "Sign in")
+        enter_account(teacher, "Sign in", "Requests")
         expect(teacher.get_by_text("For my project")).to_be_visible()
         teacher.get_by_role("button", name="Allow for this lesson").click()
 
@@ -37,8 +40,8 @@ def test_a_pupil_is_blocked_asks_and_is_let_through(playwright, tmp_path, sites_
         assert gateway.pupil().status(url) == 403
 
 
-def enter_account(page, button):
+def enter_account(page, button, heading):
     page.get_by_label("Name").fill(NAME)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name=button).click()
-    expect(page.get_by_role("heading", name="Requests")).to_be_visible()
+    expect(page.get_by_role("heading", name=heading)).to_be_visible()

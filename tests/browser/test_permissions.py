@@ -243,6 +243,7 @@ def test_a_second_reason_and_a_refusal_are_remembered_and_a_row_stays_as_it_was(
     expect(teacher.get_by_text("Second reason")).to_contain_text("First reason")
     expect(teacher.get_by_role("blockquote").first).to_be_visible()
     expect(teacher.get_by_role("button", name="Refuse")).to_be_focused()
+    teacher.get_by_text("Add a message").click()
     teacher.get_by_label("Message to the pupil").fill("Not today")
     press(teacher, "Refuse")
     screen.goto(url)

@@ -118,7 +118,7 @@ def test_each_recipient_is_told_and_can_ask_and_staff_see_it(postfix, staff):
         )
     pupil = Staff(staff.gateway)
     assert "Ask for the message" in pupil.get(links[0]).text and "Asked for" not in staff.get(path).text
-    assert "Messages that are being held" in staff.get("/").text
+    assert 'data-count="/quarantine">' in staff.get("/").text
     assert "no longer held" in pupil.post(links[0] + "x").text
     for _ in range(2):
         pupil.post(links[0])

@@ -6,6 +6,7 @@ import subprocess
 
 from axe_playwright_python.sync_playwright import Axe
 
+from poesia.webadmin.menu import MENU
 from support.needs import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -49,8 +50,13 @@ def open_page(browser, staff=None, **device):
 
 
 def go_to(page, entry):
-    page.get_by_role("navigation").get_by_role("link", name=entry, exact=True).click()
-    page.wait_for_load_state()
+    """By the menu's section, and then by its tab."""
+    section = next(each for each in MENU if entry in [tab.name for tab in each.pages])
+    with page.expect_navigation():
+        page.get_by_role("navigation", name="Menu").get_by_role("link", name=section.name).click()
+    if entry != section.pages[0].name:
+        with page.expect_navigation():
+            page.get_by_role("navigation", name=section.name).get_by_role("link", name=entry).click()
 
 
 def press(page, button):

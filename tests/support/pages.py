@@ -1,6 +1,8 @@
 """Short, mild pages that the filter must block or allow."""
 
+import io
 import itertools
+import tarfile
 
 BAD_TEXT = (
     "Vidéos porno gratuites: le meilleur site de sexe xxx réservé aux adultes.\n"
@@ -26,6 +28,14 @@ def page(text, head=""):
     return (
         f"<!doctype html><html><head>{head}</head><body>{paragraphs}<!-- {next(_numbers)} --></body></html>"
     )
+
+
+def like_ut1(gambling_sites):
+    archive, member = io.BytesIO(), tarfile.TarInfo("blacklists/gambling/domains")
+    member.size = len(gambling_sites)
+    with tarfile.open(fileobj=archive, mode="w:gz") as packed:
+        packed.addfile(member, io.BytesIO(gambling_sites))
+    return archive.getvalue()
 
 
 BAD, RUDE, OK = (page(text).encode() for text in (BAD_TEXT, RUDE_TEXT, OK_TEXT))

@@ -17,7 +17,7 @@ from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Quote, Verdict
 from poesia.store import quarantine
 from poesia.store.accounts import Account, all_accounts, save_account
-from poesia.store.block_counts import counts_since
+from poesia.store.block_counts import counts_between
 from poesia.store.blocks import find_block, log_block, search_blocks
 from poesia.store.clock import DAY, believed_time, set_time_zone
 from poesia.store.database import Database
@@ -96,7 +96,7 @@ def test_blocks_are_counted_by_the_schools_day(connection, monkeypatch):
     monkeypatch.setattr(time, "time", datetime.fromisoformat("2026-03-27T23:30Z").timestamp)
     for group in ("3B", "3B", "4A"):
         log_block(connection, "p01", group, "http://a.test/", Verdict(Action.BLOCK, Ground.RULE))
-    assert counts_since(connection, date(2026, 3, 1), ["3B"]) == {(date(2026, 3, 28), "rule"): 2}
+    assert counts_between(connection, date(2026, 3, 1), date.max, ["3B"]) == {(date(2026, 3, 28), "rule"): 2}
 
 
 def blocked(connection, client):
@@ -217,7 +217,10 @@ def test_a_renamed_group_keeps_all_that_names_it(connection):
     assert [list(each.groups) for each in (*all_accounts(connection), *quarantine.all_held(connection))] == [
         ["6A"]
     ] * 2
-    assert (school.groups["6A"].preset, len(counts_since(connection, date.min, ["6A"]))) == ("primary", 1)
+    assert (school.groups["6A"].preset, len(counts_between(connection, date.min, date.max, ["6A"]))) == (
+        "primary",
+        1,
+    )
 
 
 @pytest.mark.parametrize(("hours_wrong", "is_kept"), [(1, True), (60, True), (80, False)])
@@ -259,7 +262,7 @@ def test_a_removed_groups_records_are_kept_from_a_new_group_of_that_name(connect
         remove_group(connection, "5B")
 
     def seen(groups):
-        counts = counts_since(connection, date.min, groups)
+        counts = counts_between(connection, date.min, date.max, groups)
         return len(list(search_blocks(connection, 9, groups))), sum(counts.values())
 
     assert (seen(["5B"]), seen(["5A"]), seen(None)) == ((0, 0), (1, 1), (5, 5))

@@ -1,17 +1,21 @@
-"""The dashboard: blocks by day and by kind, and the log."""
+"""The dashboard: a period's figures and top sites, and the log."""
 
-from collections import Counter
-from collections.abc import Collection
-from datetime import datetime, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from datetime import date, datetime, time, timedelta
+from heapq import nlargest
 from typing import Any
 
+import sqlalchemy as sa
 from flask import Blueprint, Response, abort, g, render_template, request
 
 from poesia.core.address import is_ip
 from poesia.core.people import Who
 from poesia.core.school import Client
-from poesia.store.block_counts import counts_since
+from poesia.core.verdict import Ground
+from poesia.store.block_counts import counts_between
 from poesia.store.blocks import search_blocks
+from poesia.store.requests import count_requests
 from poesia.webadmin.downloads import spreadsheet
 from poesia.webadmin.forms import one_line
 from poesia.webadmin.i18n import N_
@@ -19,7 +23,12 @@ from poesia.webadmin.picking import LONGEST_CHOICE, choice_for, matching, pupil_
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import own_groups, record, require_group
 
-MOST_DAYS = 30
+DAY = timedelta(1)
+PERIODS = (1, 7, 30)
+USUAL_DAYS = 30
+MOST_DAYS = 366
+TOP_SITES = 8
+MOST_RANKED = 5000  # the newest blocks, from which the top sites are counted
 PAGE = 50
 FILTERS = ("group", "client", "kind", "from", "until")
 MOST_NAMED = 20  # an export of more pupils than this is recorded once, not under each
@@ -31,28 +40,36 @@ pages = Blueprint("blocks", __name__, url_prefix="/blocks")
 
 @pages.get("")
 def show() -> str:
-    today = datetime.now(current_school().time_zone).date()
-    days = [
-        today - timedelta(days=ago) for ago in reversed(range(min(MOST_DAYS, services().settings.keep_days)))
-    ]
-    search = _search()
+    today, search = datetime.now(current_school().time_zone).date(), _search()
+    kept = min(services().settings.keep_days, MOST_DAYS)
+    last = min(_day("until") or today, today)
+    earliest = today - timedelta(kept)
+    first = max(_day("from") or last - timedelta(min(kept, USUAL_DAYS) - 1), earliest)
+    period = {"since": _midnight(first), "before": _midnight(last + DAY), "groups": search["groups"]}
     with services().database.read() as connection:
-        counts = counts_since(connection, days[0], search["groups"])
+        counts = counts_between(connection, first, last, search["groups"])
+        asked = count_requests(connection, **period)
+        sample = list(search_blocks(connection, MOST_RANKED, **search | period))
         latest = list(search_blocks(connection, PAGE + 1, **search))
     by_kind: Counter[str] = Counter()
-    by_day = dict.fromkeys(days, 0)
+    by_day = {first + timedelta(days): 0 for days in range((last - first).days + 1)}
     for (day, kind), count in counts.items():
-        if day in by_day:
-            by_kind[kind] += count
-            by_day[day] += count
+        by_kind[kind] += count
+        by_day[day] += count
     return render_template(
         "admin/blocks.html",
+        first=first,
+        last=last,
+        periods={days: (today - timedelta(days - 1)).isoformat() for days in PERIODS if days <= kept},
+        days_shown=len(by_day) if last == today else 0,
         counts=counts,
+        asked=asked,
         by_day=by_day,
         by_kind=dict(by_kind.most_common()),
+        top_sites=_top_sites(sample),
+        ranked=MOST_RANKED if len(sample) == MOST_RANKED else 0,
         # The one that is sought must be among them, or the form would fall back to "All".
         all_kinds=list(filter(None, dict.fromkeys([*by_kind, search["kind"]]))),
-        moment=moment,
         latest=latest[:PAGE],
         has_older=len(latest) > PAGE,
         groups=own_groups(),
@@ -93,25 +110,41 @@ def moment(seconds: float) -> str:
     return str(datetime.fromtimestamp(seconds, services().gate.school.current.time_zone))[:19]
 
 
+def _top_sites(newest_first: Sequence[sa.Row[*tuple[Any, ...]]]) -> list[tuple[str, int, str]]:
+    """Each with its count and the reference of its latest block. A locked list's blocks have no address."""
+    references = defaultdict(list)
+    for block in newest_first:
+        if block.ground != Ground.CLEANED and (site := block.address.partition("://")[2].partition("/")[0]):
+            references[site.removeprefix("www.")].append(block.reference)
+    ranked = nlargest(TOP_SITES, references.items(), key=lambda pair: len(pair[1]))
+    return [(site, len(found), found[0]) for site, found in ranked]
+
+
 def _search() -> dict[str, Any]:
-    ends = filter(None, (request.args.get("before", 0.0, float), _midnight("until", days_later=1)))
+    first, last = _day("from"), _day("until")
+    ends = filter(None, (request.args.get("before", 0.0, float), last and _midnight(last + DAY)))
     return {
         "groups": _groups(),
         "whose": _whose(),
         "kind": _sought("kind"),
         "before": min(ends, default=0),
-        "since": _midnight("from"),
+        "since": _midnight(first) if first else 0,
     }
 
 
-def _midnight(field: str, days_later: int = 0) -> float:
+def _day(field: str) -> date | None:
     if not (text := _sought(field)):
-        return 0
+        return None
     try:
-        day = datetime.fromisoformat(text) + timedelta(days_later)
-        return day.replace(tzinfo=services().gate.school.current.time_zone).timestamp()
-    except (ValueError, OverflowError):
+        return min(
+            max(datetime.fromisoformat(text).date(), date(1971, 1, 1)), date(9000, 1, 1)
+        )  # no overflow
+    except ValueError:
         abort(400)
+
+
+def _midnight(day: date) -> float:
+    return datetime.combine(day, time(), services().gate.school.current.time_zone).timestamp()
 
 
 def _groups() -> Collection[str] | None:

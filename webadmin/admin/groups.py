@@ -21,9 +21,10 @@ from poesia.decision.rules import NO_GROUP
 from poesia.store.clock import set_time_zone
 from poesia.store.groups import all_groups, remove_group, rename_group, save_group
 from poesia.webadmin.forms import chosen, done, on_error, shortened, typed
-from poesia.webadmin.i18n import N_, _
+from poesia.webadmin.i18n import N_, _, ngettext
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import administrators_only, record
+from poesia.webadmin.wording import age_name
 
 MOST_GROUPS = 500
 MOST_RANGES = 100  # of one group
@@ -90,6 +91,25 @@ def remove() -> ResponseReturnValue:
         remove_group(connection, name)
         record(connection, N_("Removed a group"), group=name)
     return done(_("Removed: %(name)s", name=name), url_for(".show"))
+
+
+@pages.post("/age")
+@on_error(show)
+def set_age() -> ResponseReturnValue:
+    preset, names = chosen("preset", AGES), set(request.form.getlist("groups"))
+    with services().database.write() as connection:
+        if not (groups := [group for group in all_groups(connection).values() if group.name in names]):
+            raise PoesiaError(_("Tick at least one group."))
+        for group in groups:
+            save_group(connection, replace(group, preset=preset))
+            record(connection, N_("Changed a group"), age_name(preset), group=group.name)
+    said = ngettext(
+        "%(num)s group now has the age “%(age)s”.",
+        "%(num)s groups now have the age “%(age)s”.",
+        len(groups),
+        age=age_name(preset),
+    )
+    return done(said, url_for(".show"))
 
 
 @pages.post("/time-zone")

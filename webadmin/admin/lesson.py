@@ -11,6 +11,7 @@ from poesia.core.errors import PoesiaError
 from poesia.core.rule import EVERY_SITE, Action, Rule
 from poesia.core.school import School
 from poesia.decision.overlaps import exceptions_to, overruled_by
+from poesia.decision.rules import NO_GROUP
 from poesia.store.rules import add_rules, change_rules, current_rules, new_batch, remove_rules
 from poesia.webadmin.admin.sites import rules_for
 from poesia.webadmin.forms import done, on_error, typed
@@ -18,12 +19,26 @@ from poesia.webadmin.granting import chosen_end, take_back
 from poesia.webadmin.i18n import N_, _
 from poesia.webadmin.outcomes import failures, what_holds
 from poesia.webadmin.pasted import read_pasted, skipped_lines
-from poesia.webadmin.services import current_school
+from poesia.webadmin.services import current_school, services
 from poesia.webadmin.settling import changing_rules
 from poesia.webadmin.staff import own_groups, record, require_group
 from poesia.webadmin.wording import when
 
 pages = Blueprint("lesson", __name__, url_prefix="/lesson")
+
+
+def running_lessons() -> dict[str, float]:
+    """When each ends, by group, among those of this account."""
+    now, rules = time.time(), services().gate.school.current.rules
+    denials = [rule for rule in rules if rule.starts_lesson and not (rule.who or rule.locked)]
+    return {
+        rule.group: rule.expires
+        for rule in sorted(denials, key=lambda rule: rule.expires or 0)
+        if rule.expires
+        and rule.expires > now
+        and rule.group not in ("", NO_GROUP)
+        and g.account.may_act_on(rule.group)
+    }
 
 
 @pages.get("")

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
@@ -29,23 +30,25 @@ OUTCOMES = {
 pages = Blueprint("quarantine", __name__, url_prefix="/quarantine")
 
 
-def mail_alerts() -> Iterator[str]:
-    """The count is on the first page alone. What needs an answer is on every page."""
+def own_waiting_mail() -> list[sa.Row[*tuple[Any, ...]]]:
     try:
         with services().database.read() as connection:
-            own = [
+            return [
                 each for each in quarantine.waiting(connection) if all(map(g.account.may_act_on, each.groups))
             ]
     except StoreUnavailable:  # which has an alert of its own
-        return
+        return []
+
+
+def mail_alerts() -> Iterator[str]:
+    """What needs an answer. The menu counts the rest."""
+    own = own_waiting_mail()
     if asked := sum(bool(each.asked) for each in own):
         yield _(
             "Held messages that their recipients have asked for: %(count)s. See “Held mail”.", count=asked
         )
     if soon := sum(each.time < _expiring() for each in own):
         yield _("Held messages that will soon be deleted: %(count)s. See “Held mail”.", count=soon)
-    if own and not (asked or soon) and request.script_root + request.path == "/":
-        yield _("Messages that are being held: %(count)s. See “Held mail”.", count=len(own))
 
 
 @pages.get("")

@@ -89,11 +89,18 @@ def changes() -> ResponseReturnValue:
     )
 
 
+def count_rows() -> int:
+    return len({(site_asked_for(asked), asked.group) for asked in _unanswered()})
+
+
 def _waiting() -> list[Request]:
     """Less those that a schedule, or a rule from the shell, has opened."""
+    return _waiting() if settle(waiting := _unanswered()) else waiting
+
+
+def _unanswered() -> list[Request]:
     with services().database.read() as connection:
-        waiting = waiting_requests(connection, None if g.account.is_administrator else g.account.groups)
-    return _waiting() if settle(waiting) else waiting
+        return waiting_requests(connection, None if g.account.is_administrator else g.account.groups)
 
 
 def _render(template: str, waiting: list[Request]) -> str:

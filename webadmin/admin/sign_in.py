@@ -68,7 +68,7 @@ def welcome(token: str) -> ResponseReturnValue:
         accounts.set_password(connection, name, generate_password_hash(password))
         accounts.end_invitation(connection, name)
     start_session(name)
-    return redirect("/", 303)
+    return redirect("/" if holder else "/checklist", 303)
 
 
 @pages.route("/password", methods=["GET", "POST"])
@@ -96,14 +96,19 @@ def sign_out() -> ResponseReturnValue:
 
 
 def _check_password(purpose: str, name: str, password: str) -> tuple[str, int] | None:
-    """None if it is right."""
+    refusal = password_refusal(name, password)
+    return refusal and (sign_in_form(purpose, refusal[0]), refusal[1])
+
+
+def password_refusal(name: str, password: str) -> tuple[str, int] | None:
+    """The message and the status, or None if it is right."""
     with services().database.write() as connection:
         may_try = accounts.count_attempt(connection, current_client().address, name)
         hashed = accounts.password_hash(connection, name)
     if not may_try:
-        return sign_in_form(purpose, _("Too many tries. Wait five minutes.")), 429
+        return _("Too many tries. Wait five minutes."), 429
     if not check_password_hash(hashed or _decoy_hash(), password) or not hashed:
-        return sign_in_form(purpose, _("The name or the password is wrong.")), 401
+        return _("The name or the password is wrong."), 401
     return None
 
 

@@ -21,6 +21,7 @@ from poesia.store.safeguarding import all_leads
 from poesia.webadmin.admin.lists import is_late
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.staff import leads_or_administrators
+from poesia.webadmin.wording import date_and_time
 
 pages = leads_or_administrators(Blueprint("review", __name__, url_prefix="/review"))
 
@@ -63,7 +64,7 @@ def show() -> str:
         leads, cases = all_leads(connection), all_cases(connection) if g.is_lead else []
     return render_template(
         "safeguarding/review.html",
-        today=datetime.now(school.time_zone).strftime("%Y-%m-%d %H:%M"),
+        today=date_and_time(datetime.now(school.time_zone)),
         treatments=treatments,
         entries=entries,
         read_in_content=CATEGORIES,

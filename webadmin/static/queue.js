@@ -40,6 +40,10 @@ function replace(old, row) {
 function describe() {
   const rows = queue.querySelectorAll("form");
   document.title = rows.length ? `(${rows.length}) ${title}` : title;
+  for (const count of document.querySelectorAll("[data-count='/']")) {
+    count.textContent = rows.length + Number(document.getElementById("older")?.dataset.version ?? 0);
+    count.hidden = !rows.length;
+  }
   for (const row of rows) {
     const button = row.querySelector("[value=allowed]");
     const words = row.querySelector("[name=length]").selectedOptions[0].dataset.button;
@@ -56,5 +60,9 @@ async function watch() {
 
 const again = () => setTimeout(() => watch().finally(again), 2000);
 queue.addEventListener("change", describe);
+queue.addEventListener("click", ({target}) => {
+  if (!target.matches(".tick-all")) return;
+  for (const box of target.parentElement.querySelectorAll("[type=checkbox]:not([data-own-tick])")) box.checked = true;
+});
 describe();
 again();
