@@ -59,9 +59,13 @@ def after_adding(rules: Sequence[Rule], school: School) -> list[str]:
         )
     if ended := ended_by(holding, school, now):
         said.append(_("This ends these permissions: %(rules)s.", rules=_listed(map(in_words, ended))))
-    if exceptions := exceptions_to(holding, school, now):
-        said.append(_("These rules still win: %(rules)s.", rules=_listed(map(in_words, exceptions))))
-    return said + lines
+    return said + still_winning(holding, school) + lines
+
+
+def still_winning(rules: Sequence[Rule], school: School) -> list[str]:
+    """Names the rules that overrule these for some of their pages, pupils or hours."""
+    listed = _listed(map(in_words, exceptions_to(rules, school, time.time())))
+    return [_("These rules still win: %(rules)s.", rules=listed)] if listed else []
 
 
 def failures(rules: Sequence[Rule], school: School) -> dict[Rule, str]:

@@ -18,7 +18,7 @@ from poesia.store.decisions import latest_decisions
 from poesia.store.learning import latest_corrections
 from poesia.store.school import read_school
 from support.gateway import eventually
-from support.pages import BAD, RUDE
+from support.pages import BAD, OK, RUDE
 from support.staff import ask, message
 
 
@@ -101,3 +101,15 @@ def test_a_refused_or_pornographic_page_does_not_ride_on_another(teacher, group,
     queue = teacher.get("/").text
     assert [f'id="page-{each}" checked' in queue for each in references] == [True, False, False]
     assert f"Refused before, by {teacher.name}" in queue
+
+
+def test_a_lesson_lies_over_a_timed_denial_and_names_a_pupils_own(admin, pupil, origin):
+    group, url = admin.make_group(pupil), origin.publish(OK, host="other.test")
+    admin.do("/sites", sites="*", action="block", who=f"group:{group}", length="three-hours")
+    admin.do("/sites", sites="denied.test", action="block", who="client", client=pupil.address)
+    said = admin.do("/lesson", group=group, sites="other.test denied.test")
+    assert "still win: denied.test, denied" in said and pupil.status(url) == 200
+    assert "Every site is closed" in admin.do("/lesson/end", group=group)
+    assert pupil.status(url) == 403
+    admin.do("/lesson/end", group=group)  # the page now shows that denial, as a lesson with no sites
+    assert pupil.status(url) == 200

@@ -17,7 +17,7 @@ from poesia.webadmin.admin.sites import rules_for
 from poesia.webadmin.forms import done, on_error, typed
 from poesia.webadmin.granting import chosen_end, take_back
 from poesia.webadmin.i18n import N_, _
-from poesia.webadmin.outcomes import failures, what_holds
+from poesia.webadmin.outcomes import failures, still_winning, what_holds
 from poesia.webadmin.pasted import read_pasted, skipped_lines
 from poesia.webadmin.services import current_school, services
 from poesia.webadmin.settling import changing_rules
@@ -80,7 +80,9 @@ def start() -> ResponseReturnValue:
         said = _("%(group)s can now open only these sites, and those shown below as also open.", group=group)
     else:
         said = _("%(group)s can now open only these sites.", group=group)
-    lines = [said, _("Until %(time)s", time=when(ends)), *dict.fromkeys(failures(rules, school).values())]
+    failed = failures(rules, school)
+    lines = [said, _("Until %(time)s", time=when(ends)), *dict.fromkeys(failed.values())]
+    lines += still_winning([rule for rule in rules if rule.allows and rule not in failed], school)
     return done("\n".join(lines) + skipped_lines(pasted), url_for(".show"))
 
 
@@ -117,13 +119,10 @@ def _group(school: School) -> str:
 
 
 def _rules_of_lesson(rules: Iterable[Rule], group: str) -> list[Rule]:
-    """Oldest first."""
+    """Oldest first. Another timed denial of every site counts as one only while no lesson lies over it."""
     own = [rule for rule in rules if (rule.group, rule.who, rule.locked) == (group, "", False)]
-    return [
-        rule
-        for rule in reversed(own)
-        if (rule.in_lesson or rule.starts_lesson) and (rule.expires or 0) > time.time()
-    ]
+    running = [rule for rule in reversed(own) if (rule.expires or 0) > time.time()]
+    return [rule for rule in running if rule.in_lesson] or [rule for rule in running if rule.starts_lesson]
 
 
 def _also_open(rules: list[Rule], school: School) -> list[Rule]:
