@@ -33,7 +33,7 @@ def running_lessons() -> dict[str, float]:
     denials = [rule for rule in rules if rule.starts_lesson and not (rule.who or rule.locked)]
     return {
         rule.group: rule.expires
-        for rule in sorted(denials, key=lambda rule: rule.expires or 0)
+        for rule in sorted(denials, key=lambda rule: (rule.in_lesson, rule.expires or 0))
         if rule.expires
         and rule.expires > now
         and rule.group not in ("", NO_GROUP)
