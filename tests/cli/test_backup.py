@@ -132,9 +132,9 @@ def test_a_restored_school_goes_on_where_it_left_off(new_school, tmp_path):
         connection.execute(tables["rules"].delete().filter_by(site="gone.test"))
     old.do("backup", tmp_path / "b.zip")
     new.do("restore", tmp_path / "b.zip")
-    new.do("allow", "games.test")  # replaces its like, which it finds by an SQL null
+    new.do("allow", "games.test")  # lies over the denial, and does not take the removed rule's id
     with new.tables() as (connection, _):
-        assert [(rule.id, rule.action) for rule in current_rules(connection)] == [(3, "allow")]
+        assert [(rule.id, rule.action) for rule in current_rules(connection)] == [(3, "allow"), (1, "block")]
 
 
 def test_a_backup_is_of_one_moment_while_others_write(new_school, tmp_path):
