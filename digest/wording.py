@@ -4,18 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from pathlib import Path
 
-from babel import Locale
 from babel.dates import format_date, get_day_names
 
 from poesia.digest.profile import Compound, Profile
 from poesia.models.topics.taxonomy import TOP_LEVEL, TOPICS
 from poesia.store.digest_issues import Item
 from poesia.store.digest_sources import Source
-from poesia.webadmin.i18n import LANGUAGES, N_, _, language, load_catalogues, locale
+from poesia.webadmin.i18n import N_, _, language, locale
 
-LANGUAGE_NAMES = {code: str(Locale(code).language_name).capitalize() for code in LANGUAGES}
 WEIGHT_NAMES = (N_("not at all"), N_("a little"), N_("fairly"), N_("a lot"))
 KIND_NAMES = {"sources": N_("Sources"), "topics": N_("Topics"), "keywords": N_("Keywords")}
 IGNORED = N_("ignored")  # a kind of interest with no weight
@@ -53,8 +50,6 @@ PROBLEMS = {
     "cannot be fetched": N_("The site cannot be reached."),
     "": N_("It is neither a feed nor a page of headlines."),
 }
-
-load_catalogues(Path(__file__).with_name("locales"))
 
 
 def topic_name(topic: str) -> str:

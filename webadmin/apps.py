@@ -8,7 +8,6 @@ import pkgutil
 import secrets
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import jinja2
@@ -22,7 +21,6 @@ from poesia.webadmin import monitoring, staff
 from poesia.webadmin.admin.lesson import running_lessons
 from poesia.webadmin.alerts import alerts
 from poesia.webadmin.forms import LARGEST_FORM as LARGEST_FORM
-from poesia.webadmin.i18n import load_catalogues
 from poesia.webadmin.menu import is_here, linked, menu, waiting_counts
 from poesia.webadmin.pupil import ask, check, hidden, setup
 from poesia.webadmin.pupil.refusals import notice
@@ -57,10 +55,9 @@ def admin_app(services: Services) -> Flask:
 
 
 def staff_app(services: Services, import_name: str) -> Flask:
-    """With the admin's session, CSRF tokens, sign-in, headers and templates. The folders `templates` and
-    `locales` beside the module `import_name` are added to the admin's. Routes are relative to the mount."""
+    """With the admin's session, CSRF tokens, sign-in, headers and templates. The folder `templates`
+    beside the module `import_name` is added to the admin's. Routes are relative to the mount."""
     app = _app(services, import_name)
-    load_catalogues(Path(app.root_path, "locales"))
     app.config.update(
         SECRET_KEY=services.secret,
         SESSION_COOKIE_NAME="__Host-poesia",

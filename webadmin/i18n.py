@@ -1,51 +1,61 @@
-"""English, Spanish, Italian and French, by the browser's language.
+"""The screens' languages: English, and each that has a catalogue in `locales/`.
 
-Write `_("Allowed %(site)s", site=site)` in a view or a template. `N_("...")` marks a message that is kept
-now and passed to `_` later. In a template the message and its values are escaped. A catalogue is any
-TOML file in `webadmin/locales`, or in a folder given to `load_catalogues`:
-
-    ["Allowed %(site)s"]
-    es = "Se ha permitido %(site)s"
-    it = "%(site)s è consentito"
-    fr = "%(site)s est autorisé"
-
-Outside a request, choose the language with `with speaking("it"):`.
+Write `_("Allowed %(site)s", site=site)` or `ngettext("%(num)s day", "%(num)s days", days)` in a view or a
+template. `N_("...")` marks a message that is kept now and passed to `_` later. In a template the message and
+its values are escaped. The language is the browser's, except within `with speaking("it"):`.
 """
 
 import contextlib
-import tomllib
+import io
 from collections.abc import Iterator
 from contextvars import ContextVar
+from functools import cache
+from gettext import GNUTranslations, NullTranslations
 from pathlib import Path
 
+from babel import Locale
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
 from babel.numbers import format_decimal
 from flask import has_request_context, request
 from markupsafe import Markup, escape
 from werkzeug.datastructures import LanguageAccept
 from werkzeug.http import parse_accept_header
 
-LANGUAGES = ("en", "es", "it", "fr")
+LOCALES = Path(__file__).with_name("locales")
+CATALOGUES = {  # by the tag that browsers send, such as pt-BR
+    file.parents[1].name.replace("_", "-"): file for file in sorted(LOCALES.glob("*/LC_MESSAGES/messages.po"))
+}
+LANGUAGES = ("en", *CATALOGUES)
 
-CATALOGUE: dict[str, dict[str, str]] = {}
 _chosen: ContextVar[str] = ContextVar("language", default="")
-
-
-def load_catalogues(folder: Path) -> None:
-    for file in sorted(folder.glob("*.toml")):
-        CATALOGUE.update(tomllib.loads(file.read_text("utf-8")))
 
 
 def best_language(accept_language: str) -> str:
     """`it-CH, en;q=0.5` is Italian: a region never sends a reader to their second language."""
-    wanted = (
-        tag[:3].lower().rstrip("-_") for tag, q in parse_accept_header(accept_language, LanguageAccept) if q
-    )
-    return next((tag for tag in wanted if tag in LANGUAGES), "en")
+    for tag, quality in parse_accept_header(accept_language, LanguageAccept):
+        wanted = tag.lower().replace("_", "-")
+        alike = [each for each in LANGUAGES if each.partition("-")[0] == wanted.partition("-")[0]]
+        if quality and alike:
+            return next((each for each in alike if each.lower() == wanted), alike[0])
+    return "en"
 
 
 def language() -> str:
-    asked = request.headers.get("Accept-Language", "") if has_request_context() else ""
-    return _chosen.get() or best_language(asked)
+    return _chosen.get() or best_language(
+        request.headers.get("Accept-Language", "") if has_request_context() else ""
+    )
+
+
+def locale() -> str:
+    """For dates and numbers. The English of the screens is British."""
+    return "en_GB" if (tag := language()) == "en" else tag.replace("-", "_")
+
+
+def language_names() -> dict[str, str]:
+    """Each in its own words."""
+    names = {tag: Locale.parse(tag, sep="-").display_name or tag for tag in LANGUAGES}
+    return {tag: name[0].upper() + name[1:] for tag, name in names.items()}
 
 
 @contextlib.contextmanager
@@ -58,22 +68,13 @@ def speaking(accept_language: str) -> Iterator[None]:
 
 
 def _(message: str, /, **values: object) -> str:
-    translated = CATALOGUE.get(message, {}).get(language(), message)
+    translated = _translations(language()).gettext(message) if message else ""  # "" would give the header
     return translated % values if values else translated
 
 
 def ngettext(one: str, many: str, count: int, /, **values: object) -> str:
     """`%(num)s` stands for the count."""
-    return _(one if count == 1 else many) % {"num": format_decimal(count, locale=locale()), **values}
-
-
-def ngettext_in_markup(one: str, many: str, count: int, /, **values: object) -> Markup:
-    return escape(_(one if count == 1 else many)) % {"num": format_decimal(count, locale=locale()), **values}
-
-
-def locale() -> str:
-    """For dates and numbers. The English of the screens is British."""
-    return "en_GB" if language() == "en" else language()
+    return _translations(language()).ngettext(one, many, count) % _with_count(count, values)
 
 
 def N_(message: str) -> str:
@@ -86,4 +87,19 @@ def in_markup(message: str, /, **values: object) -> Markup:
     return translated % values if values else translated
 
 
-load_catalogues(Path(__file__).with_name("locales"))
+def ngettext_in_markup(one: str, many: str, count: int, /, **values: object) -> Markup:
+    return escape(_translations(language()).ngettext(one, many, count)) % _with_count(count, values)
+
+
+def _with_count(count: int, values: dict[str, object]) -> dict[str, object]:
+    return {"num": format_decimal(count, locale=locale()), **values}
+
+
+@cache
+def _translations(tag: str) -> NullTranslations:
+    """Compiled in memory on first use, so that no .mo file can fall out of step."""
+    if tag not in CATALOGUES:
+        return NullTranslations()
+    with CATALOGUES[tag].open("rb") as source:
+        write_mo(compiled := io.BytesIO(), read_po(source))
+    return GNUTranslations(io.BytesIO(compiled.getvalue()))

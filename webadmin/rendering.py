@@ -19,7 +19,7 @@ def prepare(environment: jinja2.Environment) -> jinja2.Environment:
     environment.globals.update(
         _=i18n.in_markup, ngettext=i18n.ngettext_in_markup, language=i18n.language, inline=inline
     )
-    environment.globals.update(pupil_choices=picking.choices)
+    environment.globals.update(pupil_choices=picking.choices, language_names=i18n.language_names)
     filters = (
         *wording.FILTERS,
         picking.pupil_name,

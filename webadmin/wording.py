@@ -54,6 +54,22 @@ FILTER_NAMES = {
     "self-label": N_("The site's own label"),
     "subject": N_("Likeness to corrected pages"),
 }
+SIGNAL_NAMES = {
+    "bad-frame": N_("A frame from a listed site"),
+    "bad-links": N_("Links to listed sites"),
+    "bad-redirect": N_("A redirect to a listed site"),
+    "disguised-script": N_("A disguised script"),
+    "label-hint": N_("The site's own label"),
+    "listed": N_("Category lists"),
+    "mail-advertisement": N_("The mail is advertising"),
+    "mail-reply": N_("The mail is a reply"),
+    "picture-crowd": N_("Many small pictures"),
+    "seeking-help": N_("Someone seems to be seeking help"),
+    "self-label": N_("The site's own label"),
+    "sure-address": N_("The site's name"),
+    "suspect-address": N_("The site's name"),
+    "teachers-answers": N_("Teachers' answers"),
+}
 
 
 def percent(probability: float) -> str:
@@ -99,6 +115,10 @@ def filter_name(name: str) -> str:
     return _(FILTER_NAMES[name]) if name in FILTER_NAMES else name
 
 
+def signal_name(name: str) -> str:
+    return _(SIGNAL_NAMES[name]) if name in SIGNAL_NAMES else name
+
+
 def category_name(category: str) -> str:
     if judged := CATEGORIES.get(category):
         return judged.labels.get(language(), judged.labels["en"])
@@ -135,6 +155,7 @@ FILTERS = (
     dated,
     readable,
     filter_name,
+    signal_name,
     category_name,
     group_name,
     age_name,

@@ -1,52 +1,80 @@
 """Every message is there in every language."""
 
-import ast
 import re
-import tomllib
+import runpy
+import shutil
+import subprocess
+from types import SimpleNamespace
 
-import jinja2
 import pytest
+from babel.messages.pofile import read_po
 
-from poesia.webadmin.i18n import LANGUAGES, _, best_language, in_markup, speaking
+from poesia.webadmin import i18n
+from poesia.webadmin.i18n import CATALOGUES, _, best_language, in_markup, ngettext, speaking
 from poesia.webadmin.rendering import TEMPLATES
-from support.gateway import ROOT
+from support.gateway import BIN, ROOT
 
-FOLDERS = (ROOT / "webadmin", ROOT / "digest", ROOT / "channels")
-
-
-def files(pattern):
-    return [file for folder in FOLDERS for file in sorted(folder.rglob(pattern))]
+COMPLETE = ("es", "fr", "it")
 
 
-def messages_used():
-    for file in files("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            is_marked = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_", "ngettext")
-            if is_marked and isinstance(node.args[0], ast.Constant):
-                yield node.args[0].value
-    for file in files("templates/**/*.*"):
-        for call in jinja2.Environment().parse(file.read_text()).find_all(jinja2.nodes.Call):
-            if getattr(call.node, "name", "") == "_" and isinstance(call.args[0], jinja2.nodes.Const):
-                yield call.args[0].value
+def pybabel(*arguments):
+    subprocess.run([BIN / "pybabel", "-q", *arguments], cwd=ROOT, check=True)
 
 
-def entries():
-    return [entry for file in files("locales/*.toml") for entry in tomllib.loads(file.read_text()).items()]
+def messages(file):
+    with file.open("rb") as source:
+        return {each.id: each for each in read_po(source) if each.id}
+
+
+def forms(words):
+    return [words] if isinstance(words, str) else list(words)
 
 
 def placeholders(text):
     return sorted(re.findall(r"%\(\w+\)s|%", text)) if "%(" in text else []
 
 
-def test_every_message_is_in_a_catalogue():
-    assert set(messages_used()) - set(dict(entries())) == set()
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    file = tmp_path_factory.mktemp("locales") / "messages.pot"
+    pybabel("extract", "-F", "pyproject.toml", "-o", file, "webadmin", "digest", "channels")
+    return file
 
 
-def test_every_entry_has_each_language_with_the_same_placeholders():
-    for message, translations in entries():
-        assert set(translations) == set(LANGUAGES) - {"en"}, message
-        for translation in translations.values():
-            assert translation and placeholders(translation) == placeholders(message), message
+@pytest.mark.parametrize("language", COMPLETE)
+def test_every_message_is_translated_and_none_is_left_over(template, language):
+    found = messages(CATALOGUES[language]).values()
+    assert {each.id for each in found if all(forms(each.string)) and not each.fuzzy} == set(
+        messages(template)
+    )
+
+
+@pytest.mark.parametrize("language", CATALOGUES)
+def test_a_translation_keeps_the_placeholders(language):
+    for message in messages(CATALOGUES[language]).values():
+        for translation in filter(None, forms(message.string)):
+            assert placeholders(translation) == placeholders(forms(message.id)[-1]), message.id
+
+
+@pytest.mark.parametrize(
+    ("language", "count", "words"),
+    [("en", 0, "0 days"), ("en", 1, "1 day"), ("fr", 0, "0 jour"), ("it", 12000, "12.000 giorni")],
+)
+def test_plurals_follow_the_languages_own_rule(language, count, words):
+    with speaking(language):
+        assert ngettext("%(num)s day", "%(num)s days", count) == words
+
+
+def test_a_language_is_added_by_its_catalogue_alone(template, tmp_path):
+    shutil.copy(i18n.__file__, tmp_path)
+    pybabel("init", "-i", template, "-d", tmp_path / "locales", "-l", "pt_BR")
+    file = tmp_path / "locales" / "pt_BR" / "LC_MESSAGES" / "messages.po"
+    file.write_text(file.read_text().replace('msgid "Save"\nmsgstr ""', 'msgid "Save"\nmsgstr "Salvar"'))
+    copy = SimpleNamespace(**runpy.run_path(tmp_path / "i18n.py"))
+    assert copy.language_names() == {"en": "English", "pt-BR": "Português (Brasil)"}
+    with copy.speaking("pt, en;q=0.5"):
+        assert (copy._("Save"), copy._("Remove")) == ("Salvar", "Remove")
+        assert copy.ngettext("%(num)s day", "%(num)s days", 1200) == "1.200 days"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Stored values, as readers see them."""
 
+import tomllib
 from datetime import date
 
 import pytest
@@ -10,7 +11,8 @@ from poesia.core.address import canonical_host
 from poesia.filters.catalogue import CATALOGUE
 from poesia.webadmin.i18n import speaking
 from poesia.webadmin.readable import readable
-from poesia.webadmin.wording import FILTER_NAMES, day, number, share
+from poesia.webadmin.wording import FILTER_NAMES, SIGNAL_NAMES, day, number, share
+from support.gateway import ROOT
 
 
 @pytest.mark.parametrize("host", ["bücher.test", "www.écoles.test", "школа.test", "日本のがっこう.test"])
@@ -40,5 +42,6 @@ def test_dates_and_numbers_follow_the_language(language, words):
         assert f"{day(date(2026, 3, 2))} {number(12345)} {share(0.025)}".split() == words.split()
 
 
-def test_every_filter_has_a_name_for_staff():
+def test_every_filter_and_signal_has_a_name_for_staff():
+    assert set(tomllib.loads((ROOT / "decision" / "signals.toml").read_text())) <= set(SIGNAL_NAMES)
     assert set(CATALOGUE) <= set(FILTER_NAMES)

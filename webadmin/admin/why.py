@@ -20,7 +20,7 @@ from poesia.engine.fetch import NoPage, Visited, judge_url
 from poesia.store.blocks import Block, find_block
 from poesia.store.requests import find_request
 from poesia.webadmin.forms import done, on_error, typed
-from poesia.webadmin.i18n import _
+from poesia.webadmin.i18n import _, ngettext
 from poesia.webadmin.judging import can_be_corrected, judge
 from poesia.webadmin.pasted import LONGEST_ADDRESS
 from poesia.webadmin.resending import repeatable
@@ -45,7 +45,11 @@ def look_up() -> ResponseReturnValue:
     if not (block := _own_block(f"{letters[:5]}-{letters[5:]}")):
         days = services().settings.keep_days
         raise PoesiaError(
-            _("No block in your groups has that reference. Blocks are kept for %(days)s days.", days=days)
+            ngettext(
+                "No block in your groups has that reference. Blocks are kept for %(num)s day.",
+                "No block in your groups has that reference. Blocks are kept for %(num)s days.",
+                days,
+            )
         )
     return redirect(url_for(".explain", reference=block.reference), 303)
 
