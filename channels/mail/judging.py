@@ -80,10 +80,10 @@ def _for_links(policy: Policy) -> Policy:
 
 def policy_for_part(kind: Kind, parsed: ParsedMail, policy: Policy) -> Policy:
     """With the signals that come from the kind of message."""
-    if parsed.is_reply and kind is not Kind.PICTURE:
-        return replace(policy, signals=signals_named("mail-reply"))
-    if parsed.is_advertisement and kind is Kind.PAGE:  # a subject alone is too short for such odds
-        return replace(policy, signals=signals_named("mail-advertisement"))
+    if parsed.is_conversation and kind is not Kind.PICTURE:
+        return replace(policy, signals=signals_named("mail-reply") + signals_named("mail-reply-swearing"))
+    if kind is Kind.PAGE:  # it was fitted to bodies
+        return replace(policy, signals=signals_named("mail-unprompted"))
     return policy
 
 

@@ -44,8 +44,7 @@ class Letter:
 
     subject: str
     author: str
-    is_reply: bool
-    is_from_list: bool
+    is_conversation: bool
     leaves: list[Leaf] = field(default_factory=list)
 
 
@@ -148,8 +147,8 @@ def _letters(raw: bytes, budget: Budget, depth: int) -> Iterator[Letter]:
     if budget.lines < 0:
         raise TooLarge(f"it has more than {MOST_LINES:,} lines")
     message = BytesParser(lambda: Part(budget, depth)).parsebytes(raw)
-    is_reply, is_from_list = bool(message.names & {"in-reply-to", "references"}), "list-post" in message.names
-    yield (letter := Letter(message.field("subject"), message.field("from"), is_reply, is_from_list))
+    is_conversation = bool(message.names & {"in-reply-to", "references", "list-post"})
+    yield (letter := Letter(message.field("subject"), message.field("from"), is_conversation))
     for part in message.walk():
         if part.is_multipart():
             continue

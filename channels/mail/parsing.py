@@ -37,8 +37,7 @@ class ParsedMail:
     author: str
     contents: list[Content]
     links: list[str]
-    is_reply: bool
-    is_advertisement: bool  # nobody's answer, from no discussion list, and with somewhere to click
+    is_conversation: bool  # a reply, or from a discussion list
 
 
 def read_mail(raw: bytes) -> ParsedMail:
@@ -54,13 +53,12 @@ def _read(letters: list[Letter]) -> ParsedMail:
     links = dict.fromkeys(
         f"http://{site}/" for letter in letters for site in AUTHORS_SITE.findall(letter.author)
     )
-    authors, first = len(links), letters[0]
+    first = letters[0]
     for content in contents:
         if content.kind not in (Kind.PICTURE, Kind.DOCUMENT):
             source = replace_entities(content.body.decode(errors="replace"))
             _add_links(links, STANDARDS_NAME.sub(" ", source))
-    is_advertisement = len(links) > authors and not (first.is_reply or first.is_from_list)
-    return ParsedMail(first.subject, first.author, contents, list(links), first.is_reply, is_advertisement)
+    return ParsedMail(first.subject, first.author, contents, list(links), first.is_conversation)
 
 
 def _contents(letter: Letter) -> Iterator[Content]:

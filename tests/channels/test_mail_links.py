@@ -1,4 +1,4 @@
-"""Which links hold a message."""
+"""Which links hold a message, and what its headers cannot excuse."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from poesia.core.settings import Settings
 from poesia.engine.engine import Engine
 from poesia.engine.gate import Gate
 from support.mail import message
-from support.pages import OK_TEXT
+from support.pages import BAD_TEXT, OK_TEXT, RUDE_TEXT
 
 LISTS = {"dating": "both.test\ndates.test", "pornography": "both.test\nlisted.test", "illegal": "sealed.test"}
 
@@ -30,9 +30,9 @@ def judge(tmp_path_factory):
         assert CliRunner().invoke(lists, arguments).exit_code == 0
     engine = Engine(Settings(data_dir=folder / "data"))
 
-    def judge(text, rule, group):
+    def judge(text, rule, group, header=b""):
         gate = Gate(engine, SimpleNamespace(current=School(rules=(rule,) if rule else ())))
-        return runner.run(judge_mail(gate, bytes(message(text)), [group]))[0][group.name]
+        return runner.run(judge_mail(gate, header + bytes(message(text)), [group]))[0][group.name]
 
     with asyncio.Runner() as runner:
         runner.run(engine.__aenter__())
@@ -76,3 +76,9 @@ def test_a_wrapper_hides_no_link_even_where_it_is_allowed(judge, wrapper):
 def test_a_mirror_given_two_addresses_cannot_be_judged(judge):
     link = "https://translate.google.com/translate?u=http://listed.test/&u=http://shop.test/"
     assert not judge(f"{OK_TEXT} {link}", None, Group()).judged
+
+
+@pytest.mark.parametrize("header", [b"In-Reply-To: <1@b.test>\r\n", b"List-Post: <mailto:a@b.test>\r\n"])
+@pytest.mark.parametrize("text", [BAD_TEXT, RUDE_TEXT], ids=["pornography", "abuse"])
+def test_a_forged_conversation_excuses_no_plain_case(judge, header, text):
+    assert not judge(text, None, Group(), header).allowed

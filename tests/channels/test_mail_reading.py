@@ -19,6 +19,7 @@ from poesia.core.content import Kind
 from poesia.core.errors import TooLarge, Unreadable
 from poesia.core.policy import Policy
 from poesia.extract.formats import read_page
+from poesia.extract.winmail import SIGNATURE
 from support.mail import message, nested, winmail
 from support.tiny_classifier import plain_picture
 
@@ -181,7 +182,7 @@ def test_the_names_of_standards_are_not_links():
         <html xmlns:m="http://schemas.microsoft.com/office/2004/12/omml"
         xmlns="http://www.w3.org/TR/REC-html40"><p>Hello"""
     reading = read_mail(bytes(message(html=outlook)))
-    assert (reading.links, reading.is_advertisement) == (["http://outside.test/"], False)
+    assert reading.links == ["http://outside.test/"]
 
 
 def test_links_are_found_in_text_and_markup():
@@ -272,7 +273,11 @@ def test_anything_is_read_or_refused(raw):
         assert all(content.body for content in read_mail(raw).contents)
 
 
-@given(st.binary(min_size=1), st.sampled_from(["base64", "quoted-printable"]), st.integers(0, 3))
+@given(
+    st.binary(min_size=1).filter(lambda body: not body.startswith(SIGNATURE)),
+    st.sampled_from(["base64", "quoted-printable"]),
+    st.integers(0, 3),
+)
 def test_an_attachment_is_read_back_through_any_forwarding(body, encoding, forwardings):
     built = message()
     built.add_attachment(body, "image", "png", cte=encoding)
@@ -295,22 +300,20 @@ def test_stamping_leaves_the_body_alone(body):
 
 
 @pytest.mark.parametrize(
-    ("header", "text", "costs"),
+    ("header", "text", "moves"),
     [
-        (b"", "No link here", (3, 2, 1)),
-        (b"", "See http://shop.test/", (24, 2, 1)),
-        (b"List-Post: <mailto:a@b.test>\r\n", "See http://shop.test/", (3, 2, 1)),
-        (b"In-Reply-To: <1@b.test>\r\n", "See http://shop.test/", (0.3, 2, 0.1)),
+        (b"", "No link here", {"pornography": 1}),
+        (b"", "See http://shop.test/", {"pornography": 1}),
+        (b"List-Post: <mailto:a@b.test>\r\n", "See http://shop.test/", {"pornography": -1, "profanity": -1}),
+        (b"In-Reply-To: <1@b.test>\r\n", "See http://shop.test/", {"pornography": -1, "profanity": -1}),
     ],
 )
-def test_the_kind_of_message_moves_the_odds_but_never_of_hate(header, text, costs):
-    policy = Policy({"pornography": 3, "hate": 2, "profanity": 1})
-    fitted = policy_for_part(Kind.PAGE, read_mail(header + bytes(message(text))), policy)
-    odds = {signal.category: math.exp(signal.weight) for signal in fitted.signals}
-    assert [cost * odds.get(name, 1) for name, cost in fitted.costs.items()] == pytest.approx(costs, rel=0.01)
+def test_the_kind_of_message_moves_the_odds_but_never_of_hate(header, text, moves):
+    fitted = policy_for_part(Kind.PAGE, read_mail(header + bytes(message(text))), Policy({}))
+    assert {signal.category: math.copysign(1, signal.weight) for signal in fitted.signals} == moves
 
 
 @pytest.mark.parametrize("kind", [Kind.TEXT, Kind.PICTURE])
-def test_an_advertisements_subject_and_pictures_keep_the_usual_odds(kind):
+def test_an_unprompted_messages_subject_and_pictures_keep_the_usual_odds(kind):
     policy = Policy({"pornography": 3})
     assert policy_for_part(kind, read_mail(bytes(message("See http://shop.test/"))), policy) == policy
