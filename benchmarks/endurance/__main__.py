@@ -19,11 +19,13 @@ from pupils import Browsing, Record, Sites
 
 from poesia.core.address import page_of
 from poesia.core.settings import Settings
+from poesia.store.cases import all_cases
 from poesia.store.database import Database
 from poesia.store.requests import find_request
 from poesia.store.rules import current_rules
 from support.gateway import Gateway, eventually
 from support.origin import Origin
+from support.staff import administrator
 
 # A saved page or a photograph may be wrongly blocked: that is the accuracy's business.
 EXPECTED = {"page 200", "page 403", "style 200", "picture 200", "video 200", "harmful 403", "permitted 200"}
@@ -47,9 +49,11 @@ def browsing(gateway: Gateway, sites: Sites, seeds: range, pause: float) -> Iter
     with Database(Settings(data_dir=gateway.data_dir)).read() as connection:
         lost = set(map(page_of, record.rules)) - {rule.page for rule in current_rules(connection)}
         lost |= {each for each in record.requests if not find_request(connection, each)}
+        cases = len(all_cases(connection))
     print(*(f"{count:7} {outcome}" for outcome, count in sorted(record.counts().items())), sep="\n")
     print(f"{len(record.rules)} rules and {len(record.requests)} requests acknowledged, {len(lost)} lost")
-    if lost or "HARM DELIVERED" in record.outcomes:
+    print(f"{cases} safeguarding cases are open")
+    if lost or ("search at risk 200" in record.outcomes and not cases) or "HARM DELIVERED" in record.outcomes:
         sys.exit("FAILED")
 
 
@@ -100,6 +104,8 @@ def main(
         TemporaryDirectory() as home,
         Gateway(Path(home), trust_ca=sites_ca, workers=workers) as gateway,
     ):
+        admin = administrator(gateway)
+        admin.do("/safeguarding/leads", account=admin.make_teacher().name, role="lead", email="a@school.test")
         sites = Sites(origin, pages, sorted(photographs.rglob("*.jpg")), pictures)
         with browsing(gateway, sites, range(pupils), pause) as steady:
             for sample in range(1, SAMPLES + 1):
