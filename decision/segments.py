@@ -5,6 +5,7 @@ import math
 from poesia.core.categories import CLEANABLE, PROFANITY
 from poesia.core.policy import Policy
 from poesia.core.report import Report, Reports, Span
+from poesia.decision.signals import shifted
 from poesia.decision.text import LONG
 from poesia.models.text.combiner import HEAVY, LIGHT
 from poesia.models.text.outputs import INSULT
@@ -32,11 +33,16 @@ def worth_a_look(reports: Reports, policy: Policy) -> bool:
     return any(max(scores[name], closer.get(name, 0)) > least for name in at_stake)
 
 
-def harmful_spans(report: Report, policy: Policy) -> list[Span]:
-    """The pieces to remove, in the order of the text, each under the gravest category that removes it."""
+def harmful_spans(report: Report, policy: Policy, is_allowed: bool = True) -> list[Span]:
+    """The pieces to remove, in the order of the text, each under the gravest category that removes it.
+
+    Where harm is rare, a piece must be plainer, unless the page would otherwise be blocked.
+    """
     past: dict[tuple[int, int], Span] = {}
+    rarity = report.measures.get("rarity", 0) if is_allowed else 0
     for span in sorted(report.passages, key=lambda span: CLEANABLE.index(span.category)):
-        if span.score > 1 / (1 + min(PIECES_A_PAGE * policy.costs.get(span.category, 0), HIGHEST_COST)):
+        cost = min(PIECES_A_PAGE * policy.costs.get(span.category, 0), HIGHEST_COST)
+        if shifted(span.score, rarity) > 1 / (1 + cost):
             past.setdefault((span.start, span.end), span)
     return sorted(past.values())
 

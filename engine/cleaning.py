@@ -161,7 +161,8 @@ class Cleaner:
     def _spans(self, verdict: Verdict) -> tuple[list[Span], list[Span]]:
         if not (report := verdict.reports.get(SEGMENTS)) or not can_be_cleaned(verdict):
             return [], []
-        return harmful_spans(report, self._admission.policy), masked_spans(report, self._admission.policy)
+        policy = self._admission.policy
+        return harmful_spans(report, policy, verdict.allowed), masked_spans(report, policy)
 
     def _may_change(self) -> bool:
         return bool(self._notices) and not must_stay_unchanged(self._admission.visit, self._reply)

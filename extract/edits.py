@@ -35,6 +35,8 @@ class Edits:
     def __call__(self, segment: Segment) -> Sequence[str]:
         texts = [unicodedata.normalize("NFC", text) for text in segment.texts]
         cuts = without_overlaps([*self._hidden(whole := "".join(texts)), *masks(self._words, whole)])
+        if not cuts:
+            return segment.texts
         edited = [
             run.text if new == old or run.start == run.end else new
             for run, old, new in zip(segment.runs, texts, apply(cuts, texts), strict=True)
@@ -53,6 +55,8 @@ class Edits:
         found = [(0, len(squeezed))] if is_part or squeezed in self._passages else []
         if found:
             self._hidden_blocks.add(squeezed)
+        elif len(squeezed) < SHORTEST_TO_FIND:
+            return []
         found += _spans_of(self._long, squeezed)
         found = [narrower for span in found for narrower in self._as_in_the_data(squeezed, *span)]
         places = [each.start() for each in NOT_IGNORED.finditer(text)] if found else []

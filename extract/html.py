@@ -15,6 +15,7 @@ SCRIPT = re.compile(r"<script\b[^>]*+>(.*?)</script", re.IGNORECASE | re.DOTALL)
 DATA_START = re.compile(
     r"""\A\s*+[\[{]|[=(,]\s*+["']?\[?\{\\?"|__next_f\.push|__NUXT__|\.enqueue\(|__sveltekit"""
 )
+DATA_ATTRIBUTE = re.compile(r"""\s(?!value\s*+=)[\w:-]++\s*+=\s*+["'][\[{]""", re.IGNORECASE)
 DATA_WITHIN = 2000  # characters from the script's start
 
 
@@ -44,9 +45,7 @@ def cleaned(source: str, edits: Edits, notice: Notice) -> str:
 
 
 def _data(source: str) -> Iterator[Segment]:
-    for run in markup_segments.attributes(
-        source, lambda name, value: value.startswith(("{", "[")) and name != "value"
-    ):
+    for run in markup_segments.attributes(source, DATA_ATTRIBUTE):
         yield Segment([run], markup_segments.escape, inner=json.segments)
     for script in SCRIPT.finditer(source):
         if (start := _data_start(script[1])) is not None:

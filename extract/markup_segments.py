@@ -24,7 +24,8 @@ FIXED = f"{FIELDS}, option, code"
 NO_LINKS = "title, a, button, svg, math, label, summary"
 TAG = re.compile(r"""<[a-zA-Z](?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
 ATTRIBUTE = re.compile(r"""\s([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
-SHOWN = {"alt", "title", "content", "placeholder", "label", "aria-label"}
+SHOWN = re.compile(r"\s(?:alt|title|content|placeholder|label|aria-label)\s*+=", re.IGNORECASE)
+FRAMED = re.compile(r"\ssrcdoc\s*+=", re.IGNORECASE)
 NOT_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")
 
 
@@ -46,16 +47,17 @@ def segments(source: str, prepare: Callable[[str], str] = str) -> Iterator[Segme
                     runs.append(Run(0, 0, " "))
             can_link = unlinkable.isdisjoint(run.start for run in runs)
             yield Segment(runs, escape, _as_link if can_link else None)
-    yield from (Segment([run], escape) for run in attributes(source, lambda name, _: name in SHOWN))
-    for run in attributes(source, lambda name, _: name == "srcdoc") if "srcdoc" in source else ():
+    yield from (Segment([run], escape) for run in attributes(source, SHOWN))
+    for run in attributes(source, FRAMED) if "srcdoc" in source else ():
         yield Segment([run], escape, inner=segments)
 
 
-def attributes(source: str, is_wanted: Callable[[str, str], bool]) -> Iterator[Run]:
-    """The values of those that are wanted, by their name and value."""
+def attributes(source: str, wanted: re.Pattern[str]) -> Iterator[Run]:
+    """The values of those whose start, from the space before their name, is `wanted`."""
     for tag in TAG.finditer(source):
-        for found in ATTRIBUTE.finditer(source, *tag.span()):
-            if is_wanted(found[1].lower(), found[value := found.lastindex or 0]):
+        for found in ATTRIBUTE.finditer(source, *tag.span()) if wanted.search(tag[0]) else ():
+            if wanted.match(found[0]):
+                value = found.lastindex or 0
                 yield Run(*found.span(value), html.unescape(found[value]))
 
 

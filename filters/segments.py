@@ -1,5 +1,6 @@
 """Judges each line of a page by itself, and finds the words that can be masked."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -22,10 +23,9 @@ from poesia.models.text.outputs import INSULT
 
 REMOVABLE = [name for name, category in CATEGORIES.items() if category.remedy is Remedy.REMOVE]
 MASKED = {"swear": PROFANITY, "slur": HATE}  # by word list
-# The light model's logit from which the encoder reads a passage: the second in a short text, or beside harm.
-WORTH_READING, WORTH_READING_WARILY = -1.4, -2.6
+WORTH_READING = -2.6  # the light model's logit from which the encoder reads a passage, where harm is not rare
 MOST_READ = 400  # passages that the encoder reads, the most suspect first; the light model judges the rest
-SHORT = 30  # passages
+USUAL_SHARE = 0.03  # of harmful passages, for which their probabilities are calibrated
 WORTH_REPORTING = 0.02
 MEANT_RUDELY = 0.2  # the probability of abuse at which a word that has an innocent sense is masked
 PLAINLY = 0.7  # harmful
@@ -50,15 +50,15 @@ class Segments(TextFilter):
         reading = self.models.read_lightly(texts, language)
         suspicion = self._suspicion(reading.logits)
         has_words = reading.listed[:, [LISTS.index(name) for name in MASKED]].any(axis=1)
-        suspects = np.flatnonzero(has_words | (suspicion > WORTH_READING_WARILY))
-        passages, terms, is_wary = [], [], len(texts) <= SHORT
+        suspects = np.flatnonzero(has_words | (suspicion > WORTH_READING))
+        passages, terms, found = [], [], 0.0
         for rank, number in enumerate(suspects[np.argsort(-suspicion[suspects], kind="stable")]):
-            least = WORTH_READING_WARILY if is_wary else WORTH_READING
+            least = WORTH_READING - _rarity(found, len(texts))
             if suspicion[number] <= least and not has_words[number]:
                 continue
             piece, closely = texts[number], rank < MOST_READ and suspicion[number] > least
             chances = self._chances(piece, reading.logits[number], closely)
-            is_wary |= max(chances.values()) > PLAINLY
+            found += max(chances.values()) ** 2
             spans = [Span(0, len(piece), *each) for each in chances.items()]
             spans += self._worst_sentence(piece, language, chances) if closely else ()
             words = list(self._masked(piece, language, chances)) if has_words[number] else []
@@ -71,6 +71,7 @@ class Segments(TextFilter):
             terms += _at_each(places[piece], words)
         passages.sort(key=lambda span: -span.score)
         measures = {"characters": float(len(text)), "shown": float(document.page.data_start or len(text))}
+        measures["rarity"] = _rarity(found, len(texts))
         return Report(self.name, measures=measures, passages=tuple(passages), terms=tuple(sorted(terms)))
 
     def _suspicion(self, logits: Floats) -> Floats:
@@ -107,6 +108,11 @@ class Segments(TextFilter):
                 ):
                     yield Span(*written.span(), MASKED[name], 1.0)
                     break
+
+
+def _rarity(found: float, passages: int) -> float:
+    """How much rarer than usual harm is here, in log-odds. A long page has many chances to look bad."""
+    return min(0, math.log((found + 1) / (USUAL_SHARE * passages)))
 
 
 def _at_each(starts: list[int], spans: list[Span]) -> list[Span]:

@@ -3,6 +3,7 @@
 import pytest
 
 from poesia.core.content import Content, Kind
+from poesia.core.report import Report, Span
 from poesia.core.settings import Settings
 from poesia.decision.presets import PRESETS
 from poesia.decision.segments import harmful_spans, masked_spans, worth_a_look
@@ -69,3 +70,13 @@ def test_a_repeated_line_goes_each_time(clean):
 def test_harmless_sentences_do_not_hide_one_between_them(clean):
     line = f"We planted beans in the garden last spring. {HATEFUL} The library has a good book on compost."
     assert clean(line)[1] == [line]
+
+
+def test_a_doubtful_piece_stays_where_harm_is_rare_unless_its_page_would_be_blocked():
+    doubtful, plain = Span(0, 9, "hate", 0.4), Span(10, 19, "hate", 0.97)
+    usual, rare = (
+        Report("segments", measures={"rarity": each}, passages=(plain, doubtful)) for each in (0, -2)
+    )
+    assert harmful_spans(usual, PRESETS["secondary"]) == [doubtful, plain]
+    assert harmful_spans(rare, PRESETS["secondary"]) == [plain]
+    assert harmful_spans(rare, PRESETS["secondary"], is_allowed=False) == [doubtful, plain]
