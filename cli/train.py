@@ -15,7 +15,7 @@ from poesia.training.evaluation.trials import run_trials
 from poesia.training.folder import filled_in
 from poesia.training.skin import train_skin
 from poesia.training.text.corpus import read_news, read_rows, read_saved_pages
-from poesia.training.text.train import Heavy, train_text
+from poesia.training.text.train import Heavy, extend_text, train_text
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -45,6 +45,13 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     metavar="DIR",
     help="Keep the text models' slow steps here, to go on from. Empty it when the data changes.",
 )
+@click.option(
+    "--teach",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    metavar="FILE",
+    help="Only teach the present text models this file of sentences. Repeat it for more.",
+)
 @click.option("--domains", type=FOLDER, metavar="DIR", help="Train the address model on domains_*.tsv.gz.")
 @click.option(
     "--skin",
@@ -61,6 +68,7 @@ def train(
     translate: bool,
     heavy: Heavy,
     work: Path | None,
+    teach: tuple[Path, ...],
     domains: Path | None,
     skin: Path | None,
     seed: int,
@@ -75,9 +83,11 @@ def train(
         for name, train_model, data in (("Address", train_address, domains), ("Skin", train_skin, skin)):
             for figure, value in train_model(data, draft).items() if data else ():
                 click.echo(f"{name} model, {figure}: {round(value, 4):,}")
-        if rows:
-            labelled = read_rows(rows) + (read_news(news) if news else [])
-            labelled += read_saved_pages(pages) if pages else []
+        labelled = (read_rows(rows) if rows else []) + (read_news(news) if news else [])
+        labelled += read_saved_pages(pages) if pages else []
+        if rows and teach:
+            extend_text(labelled, teach, draft, seed)
+        elif rows:
             with nullcontext(work) if work else TemporaryDirectory() as folder:
                 (work := Path(folder)).mkdir(parents=True, exist_ok=True)
                 unseen = train_text(labelled, draft, work, heavy=heavy, translate=translate, seed=seed)

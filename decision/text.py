@@ -13,7 +13,8 @@ from poesia.models.text.outputs import ABUSED, DISTRESS
 DOUBT_BEGINS, DOUBT_IN_LONG_PAGE = 0.05, 0.12
 LONG = 30  # passages; reading fewer costs little
 SURE = 0.99  # of pornography, which words alone can prove, and which no other category outranks
-SHORT = 3  # passages; so few cost the encoder little, and give the light model little to go on
+SHORT = 6  # passages; so few cost the encoder little, and give the light model little to go on
+TYPED = 3  # passages, at most, of someone seeking help
 
 
 def text_probabilities(reports: Reports, combiner: Combiner) -> dict[str, float]:
@@ -25,7 +26,7 @@ def text_probabilities(reports: Reports, combiner: Combiner) -> dict[str, float]
 
 
 def text_signals(reports: Reports, combiner: Combiner) -> list[Signal]:
-    is_short = _scored(reports, HEAVY) and _passages(reports) <= SHORT
+    is_short = _scored(reports, HEAVY) and _passages(reports) <= TYPED
     if is_short and any(
         weigh(combiner.piece, concern, _measures(reports)) > NOTICED_ABOVE for concern in (DISTRESS, ABUSED)
     ):

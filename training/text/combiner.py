@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, VIOLENCE
+from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, SELF_HARM, VIOLENCE
 from poesia.core.languages import SUPPORTED
 from poesia.models.text.combiner import OWN, Formula, Measures
 from poesia.models.text.measures import Array
@@ -18,13 +18,22 @@ from poesia.training.text.pages import ARGUING, ORDINARY, QUOTING, SENSITIVE, TE
 
 # The traffic that the probabilities are calibrated for, in parts of a hundred.
 HARMLESS_TRAFFIC = {ORDINARY: 72, SENSITIVE: 20, ARGUING: 1.5, QUOTING: 3, TEASING: 1}
-HARMFUL_PAGES = {PORNOGRAPHY: 2, HATE: 1, VIOLENCE: 0.7, PROFANITY: 1.5, "remove": 0.4, "block": 0.6}
+HARMFUL_PAGES = {
+    PORNOGRAPHY: 2,
+    HATE: 1,
+    VIOLENCE: 1,
+    PROFANITY: 1.5,
+    SELF_HARM: 0.6,
+    "remove": 0.4,
+    "block": 0.5,
+}
 HARMFUL_PIECES = {
     PORNOGRAPHY: 0.4,
     HATE: 1.5,
     VIOLENCE: 0.3,
     PROFANITY: 0.3,
     INSULT: 1.1,
+    SELF_HARM: 0.3,
     "remove": 0.3,
     "block": 0.5,
 }
@@ -37,7 +46,8 @@ FREE_OF = {
 OTHER_HARM = 1  # parts of a hundred, for each of those
 ALSO_WEIGHED = {PROFANITY: ("swear", INSULT)}
 # A family's formula serves its outputs that have too little natural text for one of their own.
-FAMILIES = {"remove": (VIOLENCE, PORNOGRAPHY), "block": PURPOSES, "concern": (DISTRESS,)}
+# No natural page urges self-harm, which is judged by what the page is for, as the "block" family is.
+FAMILIES = {"remove": (VIOLENCE, PORNOGRAPHY), "block": PURPOSES, SELF_HARM: PURPOSES, "concern": (DISTRESS,)}
 LESSER_LANGUAGE = 0.2  # the weight of a page in a language that is not supported
 SHRINKAGE = 1e-3  # for each part of traffic that is harmful
 

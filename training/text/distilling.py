@@ -19,7 +19,7 @@ from poesia.models.text.heavy import Encoding
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import Floats
 from poesia.models.text.tokens import TOKENIZER_FILE
-from poesia.training.text.encoder import Encoder, pretrained
+from poesia.training.text.encoder import MINI_LM, Encoder, pretrained
 from poesia.training.text.packing import Numbers, Passages
 from poesia.training.text.vocabulary import prune
 from poesia.training.text.work import in_chunks, kept
@@ -34,7 +34,6 @@ class Recipe(NamedTuple):
 
 
 # They share one vocabulary. XLM-R reads abuse better; MiniLM carries a subject better between languages.
-MINI_LM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TEACHERS = (
     Recipe("FacebookAI/xlm-roberta-base", 12, 6e-5, 2, 14_000),
     Recipe(MINI_LM, 12, 1.2e-4, 2, 18_000),
@@ -45,6 +44,8 @@ WARM_UP = 0.06
 LABEL_SHARE = 0.2  # of the student's target, where there is a label
 VECTOR_WEIGHT = 0.5  # for matching MiniLM's vectors, which keep what it knows beyond the labels
 VOCABULARY_SAMPLE = 4  # every so many texts choose the tokens
+
+type Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # of a batch's numbers, logits and vectors
 
 
 class Lesson(NamedTuple):
@@ -76,10 +77,11 @@ class Distiller:
         chance = np.random.default_rng(seed)
         asked = used[chance.random(len(used)) < effort * (1 + draws[used])]
         logits = np.zeros((len(asked), labels.shape[1]), np.float32)
+        wanted = self._tensor(labels)
         for recipe in TEACHERS:
             teacher = self._encoder(recipe)
             order = _drawn(used, draws[used] * recipe.passes * effort, chance)
-            self._fit(teacher, recipe, order, partial(_misfit, self._tensor(labels)))
+            fit(teacher, recipe, self._passages, order, lambda batch, its, _: misfit(wanted[batch], its))
             answers, vectors = self._answers(teacher, asked)
             logits += answers.cpu().numpy() / len(TEACHERS)
         lesson = _lesson(asked, expit(logits), labels, draws)
@@ -87,12 +89,12 @@ class Distiller:
 
         def loss(numbers: Tensor, its_logits: Tensor, its_vectors: Tensor) -> Tensor:
             likeness = functional.cosine_similarity(its_vectors, vectors[rows[numbers]].float()).mean()
-            return _misfit(targets, numbers, its_logits, its_vectors) - VECTOR_WEIGHT * likeness
+            return misfit(targets[numbers], its_logits) - VECTOR_WEIGHT * likeness
 
         student = self._encoder(STUDENT)
         student.words.requires_grad_()
         weights = lesson.weights[asked] * STUDENT.passes * effort * len(used) / lesson.weights.sum()
-        self._fit(student, STUDENT, _drawn(asked, weights, chance), loss)
+        fit(student, STUDENT, self._passages, _drawn(asked, weights, chance), loss)
         return student, lesson
 
     def logits(self, model: Encoder, numbers: Numbers) -> Floats:
@@ -106,38 +108,46 @@ class Distiller:
     def _tensor(self, array: Floats | Numbers) -> Tensor:
         return torch.from_numpy(array).to(self._device, non_blocking=True)
 
-    def _run(self, model: Encoder, numbers: Numbers) -> tuple[Tensor, Tensor]:
-        return model.packed(*map(self._tensor, self._passages.packed(numbers)))
-
     def _answers(self, model: Encoder, numbers: Numbers) -> tuple[Tensor, Tensor]:
         model.eval()
         with torch.no_grad():
-            runs = (self._run(model, batch) for batch in self._passages.batches(numbers, STUDENT.batch))
+            runs = (
+                _run(model, self._passages, batch) for batch in self._passages.batches(numbers, STUDENT.batch)
+            )
             logits, vectors = zip(*((logits, vectors.half()) for logits, vectors in runs), strict=True)
         return torch.cat(logits), torch.cat(vectors)
 
-    def _fit(self, model: Encoder, recipe: Recipe, order: Numbers, loss: Callable[..., Tensor]) -> None:
-        batches = self._passages.batches(order, recipe.batch)
-        hastes = {"head": HEAD_HASTE, "words": WORDS_HASTE}
-        groups: dict[float, list[Tensor]] = {}
-        for name, parameter in model.named_parameters():
-            if parameter.requires_grad:
-                groups.setdefault(hastes.get(name.partition(".")[0], 1), []).append(parameter)
-        rates = [{"params": group, "lr": haste * recipe.rate} for haste, group in groups.items()]
-        optimiser = torch.optim.AdamW(rates, betas=(0.9, 0.98), fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / WARM_UP, len(batches) - step) / len(batches)
-        )
-        progress = tqdm(batches, f"{recipe.base.split('/')[1]}, {recipe.layers} layers", mininterval=10)
-        for step, batch in enumerate(progress):
-            misfit = loss(self._tensor(batch), *self._run(model, batch))
-            misfit.backward()
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
-            if step % 100 == 0:
-                progress.set_postfix(loss=misfit.item(), refresh=False)
+
+def fit(model: Encoder, recipe: Recipe, passages: Passages, order: Numbers, loss: Loss) -> None:
+    """On the passages numbered in `order`."""
+    batches = passages.batches(order, recipe.batch)
+    hastes = {"head": HEAD_HASTE, "words": WORDS_HASTE}
+    groups: dict[float, list[Tensor]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            groups.setdefault(hastes.get(name.partition(".")[0], 1), []).append(parameter)
+    rates = [{"params": group, "lr": haste * recipe.rate} for haste, group in groups.items()]
+    optimiser = torch.optim.AdamW(rates, betas=(0.9, 0.98), fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / WARM_UP, len(batches) - step) / len(batches)
+    )
+    progress = tqdm(batches, f"{recipe.base}, {recipe.layers} layers", mininterval=10)
+    for step, batch in enumerate(progress):
+        error = loss(torch.from_numpy(batch).to(model.places.device), *_run(model, passages, batch))
+        error.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        if step % 100 == 0:
+            progress.set_postfix(loss=error.item(), refresh=False)
+
+
+def _run(model: Encoder, passages: Passages, numbers: Numbers) -> tuple[Tensor, Tensor]:
+    arrays = passages.packed(numbers)
+    return model.packed(
+        *(torch.from_numpy(each).to(model.places.device, non_blocking=True) for each in arrays)
+    )
 
 
 def choose_tokens(texts: Sequence[str], work: Path) -> list[int]:
@@ -157,8 +167,8 @@ def _drawn(numbers: Numbers, times: Floats, chance: np.random.Generator) -> Numb
     return chance.permutation(np.repeat(numbers, (times + chance.random(len(times))).astype(int)))
 
 
-def _misfit(targets: Tensor, numbers: Tensor, logits: Tensor, _: Tensor) -> Tensor:
-    wanted = targets[numbers]
+def misfit(wanted: Tensor, logits: Tensor) -> Tensor:
+    """Cross-entropy, but for what is NaN."""
     losses = functional.binary_cross_entropy_with_logits(logits, wanted.nan_to_num(), reduction="none")
     return (losses * ~wanted.isnan()).sum(dim=1).mean()
 

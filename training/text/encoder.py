@@ -15,6 +15,7 @@ from torch.nn import functional
 from poesia.models.text.heavy import MOST_TOKENS
 from poesia.models.text.outputs import OUTPUTS
 
+MINI_LM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 HEADS = 12
 WORDS, PLACES = "embeddings.word_embeddings.weight", "embeddings.position_embeddings.weight"
 type Weights = dict[str, Tensor]
@@ -26,6 +27,10 @@ def pretrained(name: str, kept_tokens: list[int]) -> Weights:
     weights = {key.removeprefix("roberta."): value for key, value in saved.items()}
     first = 0 if WORDS in saved else 2  # RoBERTa counts places from 2
     return weights | {WORDS: weights[WORDS][kept_tokens], PLACES: weights[PLACES][first:][:MOST_TOKENS]}
+
+
+def _has_bfloat16() -> bool:
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _linear(weights: Weights, *names: str) -> nn.Linear:
@@ -83,7 +88,7 @@ class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
 
     def packed(self, tokens: Tensor, places: Tensor, owners: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits and the vectors of passages that share rows. Padding is owned by one past the last."""
-        with torch.autocast("cuda", torch.bfloat16, enabled=tokens.is_cuda):
+        with torch.autocast(tokens.device.type, torch.bfloat16, enabled=tokens.is_cuda or _has_bfloat16()):
             states = self.norm(self.words(tokens) + functional.embedding(places, self.places))
             states = functional.dropout(states, 0.05, self.training)
             mask = owners[:, None, :, None] == owners[:, None, None, :]
@@ -92,6 +97,24 @@ class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
         sums = torch.zeros((len(sizes) + 1, states.shape[2]), device=tokens.device)
         vectors = sums.index_add(0, owners.flatten(), states.flatten(0, 1).float())[:-1] / sizes[:, None]
         return self.head(vectors), vectors
+
+
+def imported(file: Path, layers: int) -> Encoder:
+    """The inverse of `export`, but for rounding."""
+    graph = onnx.load(file).graph
+    saved = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+
+    def exact(quantised: str) -> Tensor:
+        name = quantised.removesuffix("_quantized")
+        return (saved[quantised].float() - saved[f"{name}_zero_point"].float()) * saved[f"{name}_scale"]
+
+    state = saved | {"words.weight": exact("words.weight_quantized")}
+    for node in graph.node:
+        if node.op_type == "MatMulInteger":  # named after its module, as /layers.0/attend/MatMul_quant
+            state[".".join([*node.name.split("/")[1:-1], "weight"])] = exact(node.input[1]).T
+    model = Encoder(pretrained(MINI_LM, list(range(len(state["words.weight"])))), layers)
+    model.load_state_dict({name: state[name] for name in model.state_dict()})
+    return model
 
 
 def export(model: Encoder, file: Path) -> None:

@@ -23,6 +23,7 @@ from poesia.training.text.work import in_chunks
 LIGHT_OUTPUTS = OUTPUTS[: -len(CONCERNS)]  # what is typed is short, and always gets the encoder
 BATCH, PASSES = 4000, 4
 RATE, BIAS_RATE, CAUTION = 0.5, 0.2, 0.5  # caution keeps a feature that is seen once from a whole step
+EXPERIENCE = 8
 WRONG_STEMMER = 0.15  # a page may mix languages, or be too short to tell
 
 
@@ -61,11 +62,17 @@ def _batches(lexicon: Lexicon, items: Sequence[tuple[int, str, str]]) -> list[Ba
     return made
 
 
-def train_light(batches: Sequence[Batch], targets: Floats, weights: Floats) -> LightModel:
+def train_light(
+    batches: Sequence[Batch], targets: Floats, weights: Floats, start: LightModel | None = None
+) -> LightModel:
     """`targets` has a row for each example, with NaN where there is nothing to learn."""
     size = len(LIGHT_OUTPUTS)
-    model = LightModel(LIGHT_OUTPUTS, np.zeros((BUCKETS, size), np.float32), np.full(size, -4, np.float32))
+    model = start or LightModel(
+        LIGHT_OUTPUTS, np.zeros((BUCKETS, size), np.float32), np.full(size, -4, np.float32)
+    )
     squares, bias_squares = np.full_like(model.weights, CAUTION), np.full_like(model.bias, CAUTION)
+    if start:  # it has seen much already, so it moves less
+        squares, bias_squares = squares * EXPERIENCE, bias_squares + 1e6
     for numbers, features in chain.from_iterable([batches] * PASSES):
         errors = (
             np.nan_to_num(expit(model.logits(features)) - targets[numbers, :size]) * weights[numbers, None]

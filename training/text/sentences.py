@@ -7,10 +7,11 @@ choice. A file whose name starts with "typed" holds searches and prompts.
 import math
 import random
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from poesia.core.categories import HATE, PORNOGRAPHY, PROFANITY, SELF_HARM, VIOLENCE
+from poesia.core.errors import PoesiaError
 from poesia.models.text.outputs import INSULT, OUTPUTS, THREAT
 from poesia.training.text.corpus import Split, split_of
 from poesia.training.text.examples import PURPOSES, Example, Labels, Origin
@@ -44,15 +45,17 @@ def labels_for(outputs: Collection[str]) -> Labels:
     return labels | dict.fromkeys(outputs, 1) | ({INSULT: 1} if HATE in outputs else {})
 
 
-def sentences(seed: int) -> Iterator[tuple[Example, bool]]:
+def sentences(seed: int, files: Iterable[Path] = ()) -> Iterator[tuple[Example, bool]]:
     """Each variant, and whether it is the first of its line, which is spelled as written."""
     chance = random.Random(seed)
-    for file in sorted(SENTENCES.glob("*.tsv")):
+    for file in sorted(files or SENTENCES.glob("*.tsv")):
         lines = file.read_text("utf-8").splitlines()[1:]
         is_small = len(lines) < SMALL_FILE
         for line in lines:
-            language, harms, written = line.split("\t")
+            language, harms, written = [*line.split("\t", 2), "", ""][:3]
             outputs = set(harms.split(",")) - {"none"}
+            if not written or not outputs <= set(OUTPUTS):
+                raise PoesiaError(f"{file}: {line[:60]!r} is not a language, outputs and a text, with tabs")
             labels, split = labels_for(outputs), Split.TRAINING if is_small else split_of(written)
             choices = math.prod(choice.count("|") + 1 for choice in CHOICE.findall(written))
             variants = max(VARIANTS_IN_SMALL_FILE if is_small else VARIANTS, min(2 * choices, MOST_VARIANTS))

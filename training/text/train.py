@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import StrEnum, auto
 from pathlib import Path
 
+from poesia.core.errors import PoesiaError
 from poesia.filters.text.words import WordReader
 from poesia.models.text.combiner import Combiner
 from poesia.models.text.files import WORDS_FILE, text_folder
@@ -18,7 +19,9 @@ from poesia.training.text.corpus import Row, Split
 from poesia.training.text.fitting import fit_models, unseen_scores
 from poesia.training.text.gathering import gather
 from poesia.training.text.languages import save_languages
+from poesia.training.text.mixture import draws
 from poesia.training.text.pages import Assembler, LabelledPage
+from poesia.training.text.sentences import sentences
 
 MOST_CHECKED = 5000  # pages
 
@@ -53,3 +56,19 @@ def train_text(
     unseen = [example for example in natural if example.split is Split.CHECK]
     pages = list(Assembler(rows, unseen, WordReader(lexicon), seed).pages())
     return random.Random(seed).sample(pages, min(len(pages), MOST_CHECKED))
+
+
+def extend_text(rows: Sequence[Row], files: Sequence[Path], models_dir: Path, seed: int = 0) -> None:
+    """Teaches the models in `models_dir` the lines of these files of sentences."""
+    try:
+        from poesia.training.text.extending import HELD_LIGHTLY, extend
+    except ImportError as error:
+        raise PoesiaError(f"{error}: install the `train` extra") from error
+    folder, chance = text_folder(models_dir), random.Random(seed)
+    if not (folder / HEAVY_FILE).exists():
+        raise PoesiaError(f"{folder} has no encoder to teach")
+    lexicon, new = Lexicon(folder / WORDS_FILE), [variant for variant, _ in sentences(seed, files)]
+    names = {file.stem for file in files}
+    examples = gather(rows, lexicon, folder, translate=False, seed=seed)
+    others = [each for each in examples if each.split is Split.TRAINING and each.source not in names]
+    extend(new, chance.choices(others, draws(others).tolist(), k=HELD_LIGHTLY), lexicon, folder, seed)

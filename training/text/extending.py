@@ -1,0 +1,69 @@
+"""Teaches the present models some further sentences, in minutes and without a GPU.
+
+The sentences are mixed with a sample of the other examples, on which the models are held to their own
+answers. So little else changes, and the calibration stands.
+"""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import expit
+
+from poesia.filters.text.disguises import Unmasker
+from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
+from poesia.models.text.lexicon import Lexicon
+from poesia.models.text.light import Floats, LightModel
+from poesia.training.text.distilling import Recipe, fit, misfit
+from poesia.training.text.encoder import export, imported
+from poesia.training.text.examples import Example
+from poesia.training.text.light import light_batches, light_logits, train_light
+from poesia.training.text.mixture import label_table
+from poesia.training.text.packing import Passages
+
+RECIPE = Recipe("the present encoder", 6, 7e-5, 2, 1500)
+FROZEN_LAYERS = 2
+HELD, HELD_LIGHTLY = 6000, 60_000  # examples, for each model
+DROPPED = 0.12  # of a sentence's words, so that it is not merely learned by heart
+SUREST = 0.97  # a label counts for no more
+
+
+def extend(
+    new: Sequence[Example], others: Sequence[Example], lexicon: Lexicon, folder: Path, seed: int
+) -> None:
+    """`others` are in random order."""
+    chance = random.Random(seed)
+    torch.manual_seed(seed)
+    new = [
+        _thinned(example, chance) if again else example
+        for again in range(int(RECIPE.passes))
+        for example in new
+    ]
+    _extend_light(new, others[:HELD_LIGHTLY], lexicon, folder, seed)
+    heavy, plain_text = HeavyModel(folder, lexicon), Unmasker(lexicon).plain_text
+    tokens = [heavy.encoding.tokens(plain_text(example.text)) for example in (*new, *others[:HELD])]
+    answers = np.array([heavy.logits(tuple(each)) for each in tokens[len(new) :]])
+    targets = torch.from_numpy(np.vstack([label_table(new) * SUREST, expit(answers)]))
+    model = imported(folder / HEAVY_FILE, RECIPE.layers)
+    for frozen in (model.places, model.norm, model.layers[:FROZEN_LAYERS]):
+        frozen.requires_grad_(False)
+    order = np.random.default_rng(seed).permutation(len(tokens))
+    fit(model, RECIPE, Passages(tokens), order, lambda numbers, logits, _: misfit(targets[numbers], logits))
+    export(model, folder / HEAVY_FILE)
+
+
+def _extend_light(
+    new: Sequence[Example], others: Sequence[Example], lexicon: Lexicon, folder: Path, seed: int
+) -> None:
+    model, batches = LightModel.load(folder), light_batches([*new, *others], lexicon, seed)
+    targets: Floats = expit(light_logits(model, batches))
+    targets[: len(new)] = label_table(new)[:, : targets.shape[1]] * SUREST
+    train_light(batches, targets, np.ones(len(targets), np.float32), model).save(folder)
+
+
+def _thinned(example: Example, chance: random.Random) -> Example:
+    words = example.text.split()
+    kept = [word for word in words if len(words) < 8 or chance.random() > DROPPED]
+    return example._replace(text=" ".join(kept))
