@@ -11,6 +11,7 @@ from poesia.core.report import Reports
 from poesia.core.verdict import Signal
 
 TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+PLAIN_SIGNS = {name: entry["filter"] for name, entry in TABLE.items() if "filter" in entry}
 SUSPECT_FROM = 0.5  # an address's score; under it a name says nothing
 SHORT = 20  # words, under which the text says little and signs count in full
 LEAST_ODDS = 0.01  # from which signs raise a page whose text says nothing
@@ -75,8 +76,9 @@ def _certainties(reports: Reports) -> Iterator[tuple[str, str]]:
 
 def _signs(reports: Reports, words: int) -> Iterator[Signal]:
     strengths: dict[str, dict[str, float]] = defaultdict(dict)  # by category, then by signal
-    for category, score in _scores(reports, "self-label").items():
-        strengths[category]["label-hint"] = score > 0
+    for name, found_by in PLAIN_SIGNS.items():
+        for category, score in _scores(reports, found_by).items():
+            strengths[category][name] = score > 0
     for category, score in _scores(reports, "address").items():
         strengths[category]["suspect-address"] = max(score - SUSPECT_FROM, 0) / (1 - SUSPECT_FROM)
     for category, share in _scores(reports, "links").items():
