@@ -22,7 +22,8 @@ def judge():
         media_type = "text/html" if kind is Kind.PAGE else "text/plain"
         document = Document(Content(kind, "", f"{media_type}; charset=utf-8", text.encode()))
         reports = document.reports
-        reports |= {each.name: each.report(document) for each in light}
+        for each in light:
+            reports[each.name] = each.report(document)
         if HEAVY in second_opinions(reports, policy, combiner):
             reports[HEAVY] = heavy.report(document)
         return decide(reports, policy, combiner)
