@@ -1,6 +1,7 @@
 """The technician's jobs, in Chromium."""
 
 import json
+import re
 import ssl
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 
 from poesia.core.settings import SHIPPED_MODELS, Settings
 from poesia.store.database import Database
+from poesia.store.groups import all_groups
 from poesia.store.handshakes import note_failures
 from support.browser import QUIET, go_to, open_page, press
 from support.needs import program
@@ -52,7 +54,7 @@ def test_a_category_has_a_switch_and_levels_beside_their_figures(admin, technici
     measured = json.loads((SHIPPED_MODELS / "text" / "costs.json").read_text())["categories"]["profanity"]
     caught = next(row["caught"] for row in measured if row["cost"] == 4)
     profanity, rude = technician.get_by_role("group", name="Profanity"), origin.publish(RUDE)
-    profanity.get_by_label(f"Strict Catches {caught:.0%}").check()
+    profanity.get_by_label(f"Strict Caught in tests: {caught:.1%}").check()
     press(technician, "Save")
     expect(profanity.get_by_role("radio", name="Strict")).to_be_checked()
     profanity.get_by_role("switch").uncheck()
@@ -65,6 +67,18 @@ def test_a_category_has_a_switch_and_levels_beside_their_figures(admin, technici
     press(technician, "Save")
     expect(profanity.get_by_role("radio", name="Your own level")).to_be_checked()
     assert pupil.status(rude) == 403
+
+
+def test_a_category_that_is_off_for_the_age_is_switched_on_and_nothing_else_changes(
+    gateway, admin, technician
+):
+    group = admin.make_group(preset="primary")
+    technician.goto(f"/groups/strictness?group={group}")
+    for is_on, costs in ((False, {}), (True, {"games": 2}), (True, {"games": 2}), (False, {})):
+        technician.get_by_role("switch", name="Games").set_checked(is_on)
+        press(technician, "Save")
+        with Database(Settings(data_dir=gateway.data_dir)).read() as connection:
+            assert all_groups(connection)[group].costs == costs
 
 
 def test_the_age_of_several_groups_is_set_at_once(gateway, admin, technician, origin):
@@ -90,6 +104,18 @@ def test_a_spreadsheet_gives_pupils_their_groups_and_names(technician, pupil, or
     ask(pupil, origin.publish(BAD))
     go_to(technician, "Requests")
     expect(technician.get_by_role("form", name="origin.test, 6e B")).to_contain_text("Zoé")
+
+
+def test_a_lesson_that_starts_and_ends_elsewhere_shows_above_the_open_queue(admin, teacher, group):
+    admin.do("/lesson", sites="exam.test", group=group)
+    expect(teacher.get_by_role("complementary")).to_contain_text(f"{group} until")
+    admin.do("/lesson/end", group=group)
+    expect(teacher.get_by_role("complementary")).to_have_count(0)
+
+
+def test_the_review_for_governors_agrees_with_the_switch_for_games(admin):
+    open_to_some = re.findall(r"Open, by the settings.*", admin.get("/review").text)
+    assert any("games" in each for each in open_to_some)
 
 
 def test_adult_mode(technician, pupil, origin):

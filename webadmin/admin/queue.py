@@ -17,6 +17,7 @@ from poesia.decision.decide import worst_category
 from poesia.decision.policy import on_an_allowed_site, policy_for
 from poesia.store.blocks import Block, find_block
 from poesia.store.requests import Request, last_refusal, waiting_requests
+from poesia.webadmin.admin.lesson import running_lessons
 from poesia.webadmin.granting import whole_site
 from poesia.webadmin.judging import can_be_corrected
 from poesia.webadmin.services import services
@@ -84,8 +85,8 @@ def changes() -> ResponseReturnValue:
     waiting = _waiting()
     return (
         ("", 204)
-        if request.args["version"] == _version(waiting)
-        else _render("admin/queue_rows.html", waiting)
+        if request.args["version"] == _page_version(waiting)
+        else _render("admin/queue_changes.html", waiting)
     )
 
 
@@ -111,7 +112,9 @@ def _render(template: str, waiting: list[Request]) -> str:
     shown = islice(by_row.items(), max(0, len(by_row) - MOST_ROWS), None)
     with services().database.read() as connection:
         rows = [Row(_digest(key), _version(asks), *key, _pages(connection, asks)) for key, asks in shown]
-    return render_template(template, rows=rows, hidden=len(by_row) - len(rows), version=_version(waiting))
+    return render_template(
+        template, rows=rows, hidden=len(by_row) - len(rows), version=_page_version(waiting)
+    )
 
 
 def _pages(connection: sa.Connection, waiting: list[Request]) -> list[Page]:
@@ -122,6 +125,10 @@ def _pages(connection: sa.Connection, waiting: list[Request]) -> list[Page]:
         Page(address, asks, find_block(connection, asks[0].reference), last_refusal(connection, asks[0]))
         for address, asks in by_address.items()
     ]
+
+
+def _page_version(waiting: list[Request]) -> str:
+    return _digest([_version(waiting), running_lessons()])
 
 
 def _version(waiting: list[Request]) -> str:

@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -80,13 +80,15 @@ def show() -> str:
     )
 
 
-async def _try(gate: Gate, group: Group, categories: Iterable[str]) -> Treatment:
+async def _try(gate: Gate, group: Group, entries: Mapping[str, int]) -> Treatment:
     """Sends each category's test address through the gate, as a pupil of the group."""
     found: dict[str, list[str]] = {"blocked": [], "left_open": [], "failed": [], "untested": []}
-    for category in categories:
+    for category, listed in entries.items():
         tried = gate.screen(Visit(Client(), f"http://{category}{TEST_DOMAIN}/"), group=group)
         if tried.verdict.ground is Ground.RULE:
             found["untested"].append(category)
+        elif category in CATEGORIES and category not in tried.policy.costs and not listed:
+            found["left_open"].append(category)  # it is off, and only its test address is listed
         elif tried.verdict.ground is Ground.LIST:
             found["blocked"].append(category)
         else:

@@ -55,7 +55,10 @@ async function watch() {
   const reply = await fetch("/requests?version=" + queue.dataset.version, {redirect: "error"}).catch(() => ({}));
   document.getElementById("offline").hidden = !!reply.ok;
   if (reply.status !== 200) return;
-  refresh(new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("queue"));
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  const [shown, running] = [document, fresh].map(each => each.getElementById("running"));
+  if (!shown.isEqualNode(running)) shown.replaceWith(running);
+  refresh(fresh.getElementById("queue"));
 }
 
 const again = () => setTimeout(() => watch().finally(again), 2000);
