@@ -7,8 +7,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from poesia.core.people import Who
-from poesia.core.safeguarding import TALK, TEST
-from poesia.store.alert_mail import cancel_mail, queue_mail
+from poesia.core.safeguarding import TEST
+from poesia.store.alert_mail import cancel_mail, mail_of, queue_mail
 from poesia.store.people import columns_for, is_about
 from poesia.store.safeguarding import all_leads
 from poesia.store.safeguarding_schema import alert_mail, alerts, cases, lead_log
@@ -80,7 +80,8 @@ def raise_alert(connection: sa.Connection, pupil: Pupil, alert: Alert, deputy_wa
         new = cases.insert().values(**fields, **columns_for(pupil.who), name=pupil.name, opened=alert.time)
         number = connection.execute(new.returning(cases.c.id)).scalar_one()
     connection.execute(alerts.insert().values(case_id=number, **alert._asdict()))
-    if not case or case.status != Status.NEW or is_urgent != case.is_urgent:
+    is_mail_due = any(mail.due is not None for mail in mail_of(connection, number))
+    if not (case and is_mail_due and is_urgent == case.is_urgent):
         cancel_mail(connection, number)
         queue_mail(connection, number, alert.time + (0 if is_urgent else HOUR))
         if is_urgent:
@@ -133,12 +134,8 @@ def expire_cases(connection: sa.Connection, oldest: float) -> None:
 
 
 def _adds_nothing(alert: Alert, earlier: list[Alert]) -> bool:
-    """A flood of searches must not fill the disk, nor keep out a request for a talk."""
-    alike = [
-        each
-        for each in earlier
-        if (each.kind == TALK, each.is_urgent) == (alert.kind == TALK, alert.is_urgent)
-    ]
+    """A flood of searches must not fill the disk, nor keep out an alert of another kind."""
+    alike = [each for each in earlier if (each.kind, each.is_urgent) == (alert.kind, alert.is_urgent)]
     return sum(each.time > alert.time - HOUR for each in alike) >= MOST_AN_HOUR or any(
         each.words == alert.words and each.time > alert.time - SAME_ALERT_SECONDS for each in alike
     )

@@ -21,7 +21,7 @@ from poesia.core.milestones import mark_device
 from poesia.core.networks import own_addresses
 from poesia.core.safeguarding import THREAT
 from poesia.core.settings import Settings
-from poesia.core.verdict import Verdict
+from poesia.core.verdict import Ground, Verdict
 from poesia.engine.admission import Admission
 from poesia.engine.held_body import Read
 from poesia.engine.outcomes import NeedsHelp, Refused, RefusedInput
@@ -109,6 +109,11 @@ class Responder:
         if isinstance(refusal, NeedsHelp):
             return help_page(self._services, admission, refusal)
         visit, verdict, reference, earlier = admission.visit, refusal.verdict, None, None
+        concern = admission.verdict.concern
+        if concern and admission.verdict.allowed and verdict.judged and visit.opens_a_page:
+            # The pupil went on from the help page, and the results are blocked.
+            need = NeedsHelp(replace(verdict, concern=concern), concern.words)
+            return help_page(self._services, admission, need)
         wants_page = "text/html" in visit.headers.get("accept", "")
         as_picture = visit.wants_picture or (refusal.kind is Kind.PICTURE and not wants_page)
         # A picture that missed its turn was not blocked, and has no form that would need a reference.
@@ -118,9 +123,10 @@ class Responder:
             return api_error(visit, verdict, reference)
         if as_picture:
             return placeholder(verdict)
+        if self._is_told(admission, verdict):  # no form, since a request would show the words to a teacher
+            return block_page(visit, verdict, None, "", is_told=True)
         ticket = tickets(self._services.secret).dumps([reference, visit.url])
-        is_told = bool(verdict.concern) and self._services.gate.monitor.tells_a_lead(admission.in_adult_mode)
-        return block_page(visit, verdict, reference, ticket, earlier, is_told=is_told)
+        return block_page(visit, verdict, reference, ticket, earlier)
 
     def hidden_notice(self, visit: Visit) -> Notice:
         return hidden_notice(visit)
@@ -130,19 +136,26 @@ class Responder:
             await self._logged(admission, verdict)
 
     async def _logged(self, admission: Admission, verdict: Verdict) -> tuple[str | None, Request | None]:
-        """Teachers read this log, so it holds nothing of a helpline, and no words that raised a concern."""
-        if admission.is_confidential or (verdict.concern and verdict.concern.kind != THREAT):
+        """Teachers read this log, so it holds nothing of a helpline, no words that raised a concern, and
+        nothing of a site's answer to them."""
+        visit, concern = admission.visit, verdict.concern or admission.verdict.concern
+        if admission.is_confidential or (concern and concern.kind != THREAT):
             return None, None
-        if self._services.gate.monitor.is_private(admission.visit):
+        if self._is_told(admission, verdict) or self._services.gate.monitor.is_private(visit):
             verdict = replace(verdict, passages=(), terms=())
+            if concern or visit.is_page_part:  # the search itself, or what its app loads
+                if verdict.ground in (Ground.CONTENT, Ground.CLEANED):
+                    return None, None
+                visit = replace(visit, url=without_query(visit.url))
         try:
             async with asyncio.timeout(LOG_WAIT):
-                return await self._in_thread(
-                    partial(self._log, admission.visit, admission.group.name, verdict)
-                )
+                return await self._in_thread(partial(self._log, visit, admission.group.name, verdict))
         except (StoreUnavailable, TimeoutError) as error:
             log.warning("A block was not logged: %s", str(error) or "the database is slow")
             return None, None
+
+    def _is_told(self, admission: Admission, verdict: Verdict) -> bool:
+        return bool(verdict.concern) and self._services.gate.monitor.tells_a_lead(admission.in_adult_mode)
 
     @cached_property
     def _pupil_app(self) -> Flask:

@@ -76,6 +76,22 @@ def test_an_answer_stops_the_mail_and_a_further_alert_starts_it_again(connection
     ]
 
 
+def test_a_further_alert_is_mailed_although_earlier_mail_went_unanswered(connection):
+    number = alert(connection, 1, "one", is_urgent=True)
+    for mail in mail_of(connection, number):
+        change_mail(connection, mail, due=None, sent=mail.due)
+    alert(connection, HOUR, "", is_urgent=True, kind="talk")
+    alert(connection, HOUR + 1, "two", is_urgent=True)
+    assert due(connection, number)[2:] == [(HOUR, False), (HOUR + WAIT, True)]
+
+
+def test_a_flood_of_one_kind_keeps_out_no_other_kind(connection):
+    for each in range(MOST_AN_HOUR):
+        number = alert(connection, each, str(each), is_urgent=True)
+    alert(connection, 100, "other", is_urgent=True, kind="abuse")
+    assert cases.alerts_in(connection, [number])[number][0].words == "other"
+
+
 def test_a_flood_is_cut_short_but_keeps_out_nothing_graver(connection):
     for each in range(MOST_AN_HOUR + 5):
         number = alert(connection, each, str(each))

@@ -6,7 +6,7 @@ import time
 from urllib.parse import urlencode, urlsplit
 
 from cryptography.fernet import Fernet
-from flask import Blueprint, abort, g, render_template, request
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from poesia.core.address import host_of, without_query
@@ -47,6 +47,8 @@ def on_this_site() -> ResponseReturnValue:
     """A site's scripts can read this path, so it tells only of that site's own page."""
     address = request.host_url.removesuffix("/") + request.args.get("page", "")
     found = [each for each in _own(TICKET_SECONDS) if each.address == without_query(address)]
+    if not found and services().gate.monitor.is_private(Visit(current_client(), address)):
+        return redirect(url_for("helping.show"), 303)  # it was not logged, so it cannot be asked for
     return _ask_form(address, [each for each in found if _whole_address(each) == address] or found)
 
 
