@@ -18,6 +18,7 @@ class Document:
     content: Content
     reports: dict[str, Report] = field(default_factory=dict)  # of the filters that ran earlier
     pictures: "list[list[Pixels]] | None" = None  # once decoded, if they are small enough to keep
+    harmless: set[str] = field(default_factory=set)  # passages that the light filter has cleared
 
     @cached_property
     def page(self) -> Page:

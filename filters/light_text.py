@@ -1,5 +1,7 @@
 """Scores every passage of a page by its words, and picks out those worth a closer reading."""
 
+from itertools import compress
+
 import numpy as np
 
 from poesia.core.report import Report, Span
@@ -8,7 +10,7 @@ from poesia.filters.document import Document
 from poesia.filters.text.base import TextFilter, by_category
 from poesia.filters.text.disguises import WORD
 from poesia.filters.text.passages import Bounds, passage_bounds
-from poesia.filters.text.reading import joined, language_of
+from poesia.filters.text.reading import WORTH_READING, joined, language_of
 from poesia.filters.text.repeats import around, echoes, without_copies
 from poesia.models.text.combiner import LIGHT
 from poesia.models.text.measures import PassageScores, light_measures, probabilities, suspects
@@ -27,6 +29,8 @@ class LightText(TextFilter):
         reading = self._read(text, bounds, language)
         if not reading.words.any():
             return self.abstain("no words")
+        is_harmless = (reading.logits.max(axis=1) <= WORTH_READING) & ~reading.listed.any(axis=1)
+        document.harmless = {text[start:end] for start, end in compress(bounds, is_harmless)}
         words = round(float(reading.words.sum()) * len(text) / sum(end - start + 1 for start, end in bounds))
         bounds, reading = self._without_echoes(text, bounds, reading, language)
         passages = [

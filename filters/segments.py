@@ -14,7 +14,7 @@ from poesia.filters.document import Document
 from poesia.filters.text.base import TextFilter
 from poesia.filters.text.disguises import WORD
 from poesia.filters.text.passages import PASSAGE
-from poesia.filters.text.reading import language_of
+from poesia.filters.text.reading import WORTH_READING, language_of
 from poesia.models.text.combiner import HEAVY, weigh
 from poesia.models.text.lexicon import LISTS
 from poesia.models.text.light import Floats
@@ -23,7 +23,6 @@ from poesia.models.text.outputs import INSULT
 
 REMOVABLE = [name for name, category in CATEGORIES.items() if category.remedy is Remedy.REMOVE]
 MASKED = {"swear": PROFANITY, "slur": HATE}  # by word list
-WORTH_READING = -2.6  # the light model's logit from which the encoder reads a passage, where harm is not rare
 MOST_READ = 400  # passages that the encoder reads, the most suspect first; the light model judges the rest
 USUAL_SHARE = 0.03  # of harmful passages, for which their probabilities are calibrated
 WORTH_REPORTING = 0.02
@@ -46,14 +45,14 @@ class Segments(TextFilter):
                 places.setdefault(passage[0], []).append(passage.start())
         if not places:
             return self.abstain("no words")
-        texts = list(places)
+        texts = [each for each in places if each not in document.harmless]
         reading = self.models.read_lightly(texts, language)
         suspicion = self._suspicion(reading.logits)
         has_words = reading.listed[:, [LISTS.index(name) for name in MASKED]].any(axis=1)
         suspects = np.flatnonzero(has_words | (suspicion > WORTH_READING))
         passages, terms, found = [], [], 0.0
         for rank, number in enumerate(suspects[np.argsort(-suspicion[suspects], kind="stable")]):
-            least = WORTH_READING - _rarity(found, len(texts))
+            least = WORTH_READING - _rarity(found, len(places))
             if suspicion[number] <= least and not has_words[number]:
                 continue
             piece, closely = texts[number], rank < MOST_READ and suspicion[number] > least
@@ -71,7 +70,7 @@ class Segments(TextFilter):
             terms += _at_each(places[piece], words)
         passages.sort(key=lambda span: -span.score)
         measures = {"characters": float(len(text)), "shown": float(document.page.data_start or len(text))}
-        measures["rarity"] = _rarity(found, len(texts))
+        measures["rarity"] = _rarity(found, len(places))
         return Report(self.name, measures=measures, passages=tuple(passages), terms=tuple(sorted(terms)))
 
     def _suspicion(self, logits: Floats) -> Floats:

@@ -21,6 +21,7 @@ from poesia.models.text.measures import PassageScores
 from poesia.models.text.tokens import TOKENIZER_FILE
 
 PASSAGES_AT_ONCE = 2000  # bounds the memory that a huge page takes
+WORTH_READING = -2.6  # the light model's logit under which a passage needs no closer look
 REMEMBERED_PASSAGES = 4096  # a site's pages share their teasers and menus
 
 
