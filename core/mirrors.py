@@ -83,11 +83,17 @@ def is_mirror(authority: str) -> bool:
 
 def behind_mirror(url: str) -> str:
     """The address whose page `url` shows: itself, unless it is on a known mirror."""
+    return through_mirrors(url)[-1]
+
+
+def through_mirrors(url: str) -> list[str]:
+    """The address, and then each that a mirror on the way is asked for."""
+    addresses = [url]
     for _, _, inner in _layers(url):
         if "." not in host_of(inner):
             break
-        url = inner
-    return url
+        addresses.append(inner)
+    return addresses
 
 
 def is_ambiguous(url: str) -> bool:

@@ -1,8 +1,9 @@
 """One line of a block list, in any of the usual formats. A file may mix them."""
 
+import posixpath
 import re
 import unicodedata
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from poesia.core.address import canonical_host
 
@@ -48,6 +49,13 @@ def entries_in(line: str) -> list[tuple[str, str]]:
 def page_key(target: str) -> str:
     """A path and query as lists compare them. UT1 gives them in lower case."""
     return re.sub("/{2,}", "/", unquote(f"/{target}").lower()).rstrip("/")
+
+
+def page_keys(url: str) -> set[str]:
+    """As written, and as a server may read it: without dot segments, backslashes and `;` parameters."""
+    parts = urlsplit(url)
+    resolved = posixpath.normpath(re.sub(";[^/]*", "", unquote(f"/{parts.path}").replace("\\", "/")))
+    return {page_key(f"{path}?{parts.query}".removesuffix("?")) for path in (parts.path, resolved)}
 
 
 def _entry(text: str, may_be_ending: bool = False) -> tuple[str, str]:

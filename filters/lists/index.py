@@ -9,17 +9,16 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple, Self
-from urllib.parse import urlsplit
 from zlib import crc32
 
 import numpy as np
 
 from poesia.core.address import host_of, sites_with_www
 from poesia.core.errors import PoesiaError
-from poesia.core.mirrors import behind_mirror
-from poesia.filters.lists.formats import page_key
+from poesia.core.mirrors import through_mirrors
+from poesia.filters.lists.formats import page_keys
 from poesia.filters.lists.source import Source
 
 SOME_PAGES = 1
@@ -67,12 +66,12 @@ class Index:
         return f"{crc32(self.keys.data, crc32(repr(self.listings).encode())):08x}"
 
     def find(self, url: str) -> set[Listing]:
-        """The lists that hold the address, or the one behind it if it is on a mirror."""
+        """The lists that hold the address, or any behind it if it is on a mirror."""
         if test := TEST_ADDRESS.match(url):
             return {Listing("(test address)", test[1])}
         if not self.listings:
             return set()
-        return {listing for address in {url, behind_mirror(url)} for listing in self._find(address)}
+        return {listing for address in through_mirrors(url) for listing in self._find(address)}
 
     def on_host(self, host: str) -> set[Listing]:
         """The lists that hold the host, or any page of it."""
@@ -104,9 +103,7 @@ class Index:
         origin = ORIGIN.match(url)
         listings, sites_with_pages = self._at_origin(origin[0] if origin else "")
         yield from listings
-        for site in sites_with_pages:
-            parts = urlsplit(url)
-            page = page_key(f"{parts.path}?{parts.query}".removesuffix("?"))
+        for site, page in product(sites_with_pages, page_keys(url) if sites_with_pages else ()):
             for step in islice(STEP_END.finditer(page), MAX_DEPTH):
                 tags = self._tags(site + page[: step.start()])
                 yield from (self.listings[tag >> 1] for tag in tags if not tag & SOME_PAGES)

@@ -53,6 +53,27 @@ def test_nothing_opens_it_and_nothing_shows_it(gateway, admin, pupil, origin, ad
     assert locks.verdict_on(url, Policy({}), None, School()).is_locked
 
 
+def test_no_other_spelling_of_a_locked_page_opens_it(gateway, add_list):
+    add_list("part.test/bad/page\npart.test/view?id=1\narchive.ph/2020/other.test", "illegal", "--locked")
+    paths = [
+        "x/../bad/page",
+        "./bad/./page/",
+        "x/%2e%2E/bad/page",
+        "bad;x/page;y",
+        "bad\\page",
+        "./view?id=1",
+    ]
+    closed = [f"http://part.test/{path}" for path in paths]
+    closed.append("https://translate.google.com/?u=https://archive.ph/2020/other.test")
+    left_open = [
+        "http://part.test/bad/./pages",
+        "http://part.test/view?id=2/../view?id=1",
+        "http://other.test/",
+    ]
+    locks = Locks(Settings(data_dir=gateway.data_dir))
+    assert [url for url in closed + left_open if locks.verdict_on(url, Policy({}), None, School())] == closed
+
+
 def test_a_site_is_decrypted_after_all_for_a_locked_page(admin, pupil, secure_origin, sites_ca, add_list):
     closed, other = (secure_origin.publish(OK, host="pinned.origin.test") for _ in range(2))
     admin.do("/decryption", sites="pinned.origin.test")
