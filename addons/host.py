@@ -10,7 +10,7 @@ from pathlib import Path
 
 from poesia.addons.authority import make_authority
 from poesia.addons.renewal import CHECK_SECONDS, AdminCertificate
-from poesia.core.errors import PoesiaError
+from poesia.core.errors import MissingExtra
 from poesia.core.settings import Settings, as_variables
 from poesia.core.sockets import bound
 from poesia.core.tasks import every, in_background
@@ -28,9 +28,7 @@ HOUR = 3600
 def prepare(settings: Settings) -> Database:
     for setting, library, extra in (("ldap_url", "ldap3", "ldap"), ("oidc_issuer", "authlib", "oidc")):
         if getattr(settings, setting) and not find_spec(library):
-            raise PoesiaError(
-                f"{setting.replace('_', '-')} needs the {extra} extra: pip install '.[{extra}]'"
-            )
+            raise MissingExtra(setting.replace("_", "-"), extra)
     database = Database.open(settings)
     make_authority(settings)
     return database

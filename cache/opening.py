@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from poesia.cache.disk import DiskCache
-from poesia.core.errors import PoesiaError
+from poesia.core.errors import MissingExtra
 from poesia.core.settings import Settings
 
 
@@ -32,5 +32,5 @@ def open_cache(settings: Settings) -> Cache:
     try:
         from poesia.cache.shared import SharedCache
     except ModuleNotFoundError as error:
-        raise PoesiaError("cache-url needs the redis extra: pip install '.[redis]'") from error
+        raise MissingExtra("cache-url", "redis") from error
     return SharedCache(folder, settings.cache_url)

@@ -14,7 +14,7 @@ import click
 
 from poesia.cli.common import named_group
 from poesia.cli.options import with_settings
-from poesia.core.errors import PoesiaError
+from poesia.core.errors import MissingExtra, PoesiaError
 from poesia.core.settings import Settings
 from poesia.digest import opml, rows
 from poesia.engine.gate import open_gate
@@ -50,7 +50,7 @@ def digest() -> None:
 def run(settings: Settings, day: datetime | None) -> None:
     """Poll the sources, then make and mail the digests that are due. Exits with 1 if any part failed."""
     if not (find_spec("feedparser") and find_spec("trafilatura")):
-        raise PoesiaError("This needs the digest extra: pip install '.[digest]'")
+        raise MissingExtra("This", "digest")
     with warnings.catch_warnings(action="ignore"):  # trafilatura looks for SOCKS support, which is not used
         from poesia.digest.run import Run
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from poesia.core.errors import PoesiaError
+from poesia.core.errors import MissingExtra, PoesiaError
 from poesia.core.settings import Settings
 from poesia.store.schema import installation
 
@@ -115,7 +115,7 @@ def _postgresql(url: str) -> sa.Engine:
             hide_parameters=True,
         )
     except ImportError as error:
-        raise PoesiaError("database-url needs the postgresql extra: pip install '.[postgresql]'") from error
+        raise MissingExtra("database-url", "postgresql") from error
     except (ValueError, sa.exc.ArgumentError) as error:
         raise PoesiaError("database-url must be like postgresql://NAME:PASSWORD@HOST/DATABASE") from error
 
