@@ -43,5 +43,8 @@ def restore(settings: Settings, file: Path) -> None:
     with open_backup(file) as saved:
         kept = restore_backup(saved, settings)
     click.echo(f"Restored the backup of {time.strftime('%Y-%m-%d %H:%M', saved.made)} to {settings.data_dir}")
+    if saved.is_partial:
+        click.echo("This backup has no safeguarding alerts or history, so the gateway now has none.")
     if kept:
-        click.echo(f"What it replaced is in {kept}\nDelete that folder once all is well.")
+        when = "a safeguarding lead agrees" if saved.is_partial else "all is well"
+        click.echo(f"What it replaced is in {kept}\nDelete that folder once {when}.")

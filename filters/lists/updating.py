@@ -89,7 +89,9 @@ def _read(
         elif source.category:
             parsed.add_file(path, source.category)
         else:
-            raise PoesiaError("say what it lists with --category, such as --category gambling")
+            raise PoesiaError(
+                "it is a single list, so it needs a category (in the shell, --category gambling)"
+            )
     return parsed
 
 
@@ -117,7 +119,8 @@ def _check_replacement(old: Source, new: Source) -> None:
     for name, was, now in [("the list", sum(before.values()), sum(new.entries.values())), *counts]:
         if now * 2 < was:
             raise PoesiaError(
-                f"{name} fell from {was:,} entries to {now:,}, as if cut off (--force accepts it)"
+                f"{name} fell from {was:,} entries to {now:,}, as if cut off "
+                "(to accept it, replace the list in the admin, or use --force)"
             )
 
 

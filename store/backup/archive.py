@@ -57,7 +57,7 @@ def _write_tables(settings: Settings, archive: ZipFile, emptied: Collection[str]
         for table in (tables := own_tables(connection, revision)):
             with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as member:
                 member.writelines(() if table.name in emptied else dump(connection, table))
-        return {"schema": revision, "last_ids": last_ids(connection, tables)}
+        return {"schema": revision, "last_ids": last_ids(connection, tables), "emptied": list(emptied)}
 
 
 class Backup:
@@ -72,6 +72,7 @@ class Backup:
             raise PoesiaError(f"This backup was made by a later release, {about['release']}: upgrade POESIA")
         self.revision: str = about["schema"]
         self.last_ids: dict[str, int] = dict(about["last_ids"])
+        self.is_partial = bool(about.get("emptied"))
         self.made = time.localtime(about["made"])
         if sorted(archive.namelist()) != sorted([*about["members"], MANIFEST]):
             raise BadZipFile("its contents are not those that it lists")

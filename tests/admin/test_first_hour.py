@@ -118,5 +118,13 @@ def test_a_downloaded_backup_restores_and_holds_alerts_only_for_a_lead(admin, da
     with zipfile.ZipFile(file) as saved:
         assert any(b"Confidential" in saved.read(name) for name in saved.namelist()) is is_lead
     restored = Gateway(tmp_path)
-    restored.poesia("restore", str(file))
+    assert ("has no safeguarding alerts" in restored.poesia("restore", str(file))) is not is_lead
     assert restored.ca.read_bytes() == admin.gateway.ca.read_bytes()
+
+
+def test_saving_categories_is_recorded_only_if_one_changed(admin):
+    page = f"/groups/strictness?group={admin.make_group()}"
+    admin.do(page)
+    assert "Changed the categories" not in admin.get("/decisions").text
+    admin.do(page, switches="hate")
+    assert "Changed the categories" in admin.get("/decisions").text

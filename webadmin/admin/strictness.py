@@ -73,8 +73,8 @@ def save() -> ResponseReturnValue:
     changed = [name for name in costs | dict(group.costs) if costs.get(name) != group.costs.get(name)]
     with services().database.write() as connection:
         save_group(connection, replace(group, costs=costs))
-        summary = ", ".join(f"{category_name(name)} ({_in_words(costs.get(name))})" for name in changed)
-        record(connection, N_("Changed the categories"), summary, group=group.name)
+        if summary := ", ".join(f"{category_name(name)} ({_in_words(costs.get(name))})" for name in changed):
+            record(connection, N_("Changed the categories"), summary, group=group.name)
     return done(_("Saved."), url_for(".show", group=group.name))
 
 
