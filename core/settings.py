@@ -37,7 +37,7 @@ class Endpoint(NamedTuple):
 
 
 class Cost(NamedTuple):
-    category: str  # empty for all four
+    category: str  # empty for all
     figure: float
 
     def __str__(self) -> str:
@@ -167,7 +167,7 @@ class Settings:
     )
     skip_filter: tuple[str, ...] = setting((), str, "NAME", "Take this filter out of the chain.")
     workers: int = setting(1, count, "N", "Proxy processes sharing the port.")
-    keep_days: int = setting(30, count, "DAYS", "How long blocks and requests are kept.")
+    keep_days: int = setting(30, count, "DAYS", "How long blocks, requests, history and digests are kept.")
     keep_alert_days: int = setting(90, count, "DAYS", "How long a closed safeguarding case is kept.")
     deputy_minutes: int = setting(
         15, count, "MINUTES", "How long an urgent alert waits before deputies are mailed."
