@@ -15,6 +15,7 @@ from flask import Flask, Response, g, render_template, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
+from poesia.core.errors import install_command
 from poesia.core.networks import client_allowed, ip
 from poesia.store.database import StoreUnavailable
 from poesia.webadmin import monitoring, staff
@@ -92,7 +93,8 @@ class Digest:
             app: Flask = pkgutil.resolve_name("poesia.digest.pages:make_app")(self._services)
         except ModuleNotFoundError as error:
             app, missing = staff_app(self._services, __name__), error.name
-            app.before_request(lambda: (render_template("admin/no_digest.html", missing=missing), 501))
+            about = {"missing": missing, "command": install_command("digest")}
+            app.before_request(lambda: (render_template("admin/no_digest.html", **about), 501))
         return app
 
 

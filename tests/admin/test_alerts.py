@@ -75,18 +75,18 @@ def test_damaged_lists(admin):
 
 
 def test_the_recommended_lists_are_fetched_by_one_click_and_not_before(admin, origin, monkeypatch):
-    url = origin.publish(like_ut1(b"cards.test"), "application/gzip", host="127.0.0.1")
+    url = origin.publish(like_ut1(b"cards.test", "malware"), "application/gzip", host="127.0.0.1")
     monkeypatch.setattr("poesia.filters.lists.updating.UT1", url)
     assert "Use the recommended lists" in admin.get("/checklist").text
     assert not origin.requests_for(url)
     admin.post("/lists/recommended")
-    eventually(lambda: "gambling 1" in admin.get("/lists").text, 60)
+    eventually(lambda: "malware 1" in admin.get("/lists").text, 60)
     assert "Use the recommended lists" not in admin.get("/checklist").text
 
 
 def test_a_digest_that_is_not_installed(admin, monkeypatch):
     monkeypatch.setitem(sys.modules, "poesia.digest.pages", None)
-    assert "[digest]" in admin.get("/digest/").text
+    assert "poesia[digest]" in admin.get("/digest/").text
 
 
 def test_a_gateway_that_cannot_notice_risk(admin):

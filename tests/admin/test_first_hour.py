@@ -47,6 +47,8 @@ def upload(content):
 def test_each_step_ticks_itself(admin, database, origin, secure_origin):
     assert ticked(admin) == set()
     assert 'phishing sites are not blocked. <a href="/lists">' in admin.get("/").text
+    add_list(admin, name="harmless", file=upload(b"homework-answers.test"))
+    assert "phishing sites are not blocked" in admin.get("/").text
     pupil = admin.gateway.pupil()
 
     def name_a_lead():
@@ -58,7 +60,7 @@ def test_each_step_ticks_itself(admin, database, origin, secure_origin):
         ("certificate", lambda: pupil.get(secure_origin.publish(OK))),
         ("groups", lambda: admin.do("/groups/new", name="5A")),
         ("teachers", lambda: admin.make_teacher("5A")),
-        ("lists", lambda: add_list(admin, name="first", file=upload(b"first.test"))),
+        ("lists", lambda: add_list(admin, name="first", category="malware", file=upload(b"first.test"))),
         ("lead", name_a_lead),
         ("backup", lambda: admin.gateway.poesia("backup", str(admin.gateway.folder))),
     ):

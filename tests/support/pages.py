@@ -30,11 +30,11 @@ def page(text, head=""):
     )
 
 
-def like_ut1(gambling_sites):
-    archive, member = io.BytesIO(), tarfile.TarInfo("blacklists/gambling/domains")
-    member.size = len(gambling_sites)
+def like_ut1(sites, folder="gambling"):
+    archive, member = io.BytesIO(), tarfile.TarInfo(f"blacklists/{folder}/domains")
+    member.size = len(sites)
     with tarfile.open(fileobj=archive, mode="w:gz") as packed:
-        packed.addfile(member, io.BytesIO(gambling_sites))
+        packed.addfile(member, io.BytesIO(sites))
     return archive.getvalue()
 
 

@@ -14,7 +14,7 @@ from poesia.webadmin.i18n import N_
 from poesia.webadmin.services import Services, services
 from poesia.webadmin.staff import administrators_only
 
-NO_LISTS = N_("No category list is in use, so known malware and phishing sites are not blocked.")
+NO_LISTS = N_("Without a list of them, known malware and phishing sites are not blocked.")
 NO_LEAD = N_("No safeguarding lead is named, so nobody is told when a pupil may be at risk.")
 
 pages = administrators_only(Blueprint("checklist", __name__, url_prefix="/checklist"))
@@ -44,10 +44,12 @@ def progress(gateway: Services) -> Progress:
 
 
 def has_lists(gateway: Services) -> bool:
+    """Whether one names malware or phishing, which only a list can know."""
     try:
-        return bool(gateway.lists.current().sources)
+        sources = gateway.lists.current().sources.values()
     except PoesiaError:  # damage has a warning of its own
         return True
+    return any(source.entries.keys() & {"malware", "phishing"} for source in sources)
 
 
 def unprotected(gateway: Services) -> Iterator[str]:
