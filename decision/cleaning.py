@@ -4,11 +4,13 @@ from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY, Remedy
 from poesia.core.policy import Policy
 from poesia.core.report import Report
 from poesia.core.verdict import Ground, Verdict
+from poesia.decision.segments import SEGMENTS
 
 SUSPECT = 0.1  # pieces from this score up count towards what a page is for, though they would not be hidden
 # Shares of the text. Pornography needs less, since most of such a page is its menus and its pictures.
 MOST, MUCH, MUCH_PORNOGRAPHY = 0.6, 1 / 3, 0.15
 SEVERAL_PIECES = 3
+SURE = 0.98  # of pornography; on such a page, several pieces are enough whatever their share
 MANY_OATHS, MUCH_SWEARING = 5, 0.12
 
 
@@ -22,6 +24,18 @@ def can_be_cleaned(verdict: Verdict) -> bool:
 def suspects(report: Report, policy: Policy) -> list[tuple[int, int]]:
     spans = (span for span in report.passages if span.score > SUSPECT and policy.costs.get(span.category))
     return sorted({(span.start, span.end) for span in spans})
+
+
+def stays_blocked(verdict: Verdict, policy: Policy) -> bool:
+    """Whether harm is what a whole page is for. It has more to go on than the last lines of a stream."""
+    report = verdict.reports[SEGMENTS]
+    pieces = suspects(report, policy)
+    is_sure = verdict.category == PORNOGRAPHY and (verdict.probability or 0) > SURE
+    return (
+        (is_sure and len(pieces) >= SEVERAL_PIECES)
+        or (len(pieces) == 2 and _share(pieces, report) >= MUCH)
+        or is_what_it_is_for(verdict.category, report, policy)
+    )
 
 
 def is_what_it_is_for(category: str, report: Report, policy: Policy) -> bool:

@@ -13,7 +13,14 @@ from poesia.core.messages import Reply, Visit
 from poesia.core.report import Span
 from poesia.core.rule import Action
 from poesia.core.verdict import Ground, Quote, Verdict
-from poesia.decision.cleaning import MANY_OATHS, SEVERAL_PIECES, can_be_cleaned, is_what_it_is_for, suspects
+from poesia.decision.cleaning import (
+    MANY_OATHS,
+    SEVERAL_PIECES,
+    can_be_cleaned,
+    is_what_it_is_for,
+    stays_blocked,
+    suspects,
+)
 from poesia.decision.segments import SEGMENTS, harmful_spans, masked_spans
 from poesia.engine.admission import Admission
 from poesia.engine.gate import Gate
@@ -75,9 +82,7 @@ class Cleaner:
         only_blocks = not (may_change and admission.group.cleans)
         if not (hidden or masked) or (only_blocks and not (hidden and verdict.allowed)):
             return verdict, content.body
-        if not verdict.allowed and is_what_it_is_for(
-            verdict.category, verdict.reports[SEGMENTS], admission.policy
-        ):
+        if not verdict.allowed and stays_blocked(verdict, admission.policy):
             return verdict, content.body
         try:
             cleaned = await self._gate.engine.clean(

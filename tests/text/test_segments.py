@@ -4,7 +4,10 @@ import pytest
 
 from poesia.core.content import Content, Kind
 from poesia.core.report import Report, Span
+from poesia.core.rule import Action
 from poesia.core.settings import Settings
+from poesia.core.verdict import Ground, Verdict
+from poesia.decision.cleaning import stays_blocked
 from poesia.decision.presets import PRESETS
 from poesia.decision.segments import harmful_spans, masked_spans, worth_a_look
 from poesia.filters import catalogue
@@ -80,3 +83,20 @@ def test_a_doubtful_piece_stays_where_harm_is_rare_unless_its_page_would_be_bloc
     assert harmful_spans(usual, PRESETS["secondary"]) == [doubtful, plain]
     assert harmful_spans(rare, PRESETS["secondary"]) == [plain]
     assert harmful_spans(rare, PRESETS["secondary"], is_allowed=False) == [doubtful, plain]
+
+
+@pytest.mark.parametrize(
+    ("category", "probability", "pieces", "characters", "stays"),
+    [
+        ("hate", 0.9, 2, 500, True),
+        ("hate", 0.9, 2, 2000, False),
+        ("hate", 0.999, 3, 9000, False),
+        ("pornography", 0.999, 3, 9000, True),
+        ("pornography", 0.9, 3, 9000, False),
+    ],
+)
+def test_a_page_that_is_for_harm_is_not_cleaned(category, probability, pieces, characters, stays):
+    spans = tuple(Span(100 * n, 100 * n + 99, category, 0.9) for n in range(pieces))
+    report = Report("segments", measures={"shown": characters, "characters": characters}, passages=spans)
+    verdict = Verdict(Action.BLOCK, Ground.CONTENT, category, {category: probability}, {"segments": report})
+    assert stays_blocked(verdict, PRESETS["secondary"]) is stays
