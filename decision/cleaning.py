@@ -1,6 +1,6 @@
 """Whether to clean a page that its text would block: not if harm is what the page is for."""
 
-from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY, Remedy
+from poesia.core.categories import CATEGORIES, PORNOGRAPHY, PROFANITY, SELF_HARM, Remedy
 from poesia.core.policy import Policy
 from poesia.core.report import Report
 from poesia.core.verdict import Ground, Verdict
@@ -8,9 +8,10 @@ from poesia.decision.segments import SEGMENTS
 
 SUSPECT = 0.1  # pieces from this score up count towards what a page is for, though they would not be hidden
 # Shares of the text. Pornography needs less, since most of such a page is its menus and its pictures.
-MOST, MUCH, MUCH_PORNOGRAPHY = 0.6, 1 / 3, 0.15
+# So does self-harm, which is mostly urged in words that are mild one by one.
+MOST, MUCH, SOME = 0.6, 1 / 3, 0.15
 SEVERAL_PIECES = 3
-SURE = 0.98  # of pornography; on such a page, several pieces are enough whatever their share
+SURE = 0.98  # of pornography; on such a page, half the usual share is enough
 MANY_OATHS, MUCH_SWEARING = 5, 0.12
 
 
@@ -32,7 +33,8 @@ def stays_blocked(verdict: Verdict, policy: Policy) -> bool:
     pieces = suspects(report, policy)
     is_sure = verdict.category == PORNOGRAPHY and (verdict.probability or 0) > SURE
     return (
-        (is_sure and len(pieces) >= SEVERAL_PIECES)
+        (is_sure and len(pieces) >= SEVERAL_PIECES and _share(pieces, report) >= SOME / 2)
+        or (verdict.category == SELF_HARM and _share(pieces, report) >= SOME)
         or (len(pieces) == 2 and _share(pieces, report) >= MUCH)
         or is_what_it_is_for(verdict.category, report, policy)
     )
@@ -41,7 +43,7 @@ def stays_blocked(verdict: Verdict, policy: Policy) -> bool:
 def is_what_it_is_for(category: str, report: Report, policy: Policy) -> bool:
     """`report` is that of the segments filter, on a page that `category` would block."""
     pieces = suspects(report, policy)
-    much = MUCH_PORNOGRAPHY if category == PORNOGRAPHY else MUCH
+    much = SOME if category == PORNOGRAPHY else MUCH
     if _share(pieces, report) >= (much if len(pieces) >= SEVERAL_PIECES else MOST):
         return True
     oaths = [(span.start, span.end) for span in report.terms]

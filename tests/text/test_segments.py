@@ -91,8 +91,11 @@ def test_a_doubtful_piece_stays_where_harm_is_rare_unless_its_page_would_be_bloc
         ("hate", 0.9, 2, 500, True),
         ("hate", 0.9, 2, 2000, False),
         ("hate", 0.999, 3, 9000, False),
-        ("pornography", 0.999, 3, 9000, True),
-        ("pornography", 0.9, 3, 9000, False),
+        ("self-harm", 0.6, 1, 500, True),
+        ("self-harm", 0.6, 1, 2000, False),
+        ("pornography", 0.999, 3, 3000, True),
+        ("pornography", 0.999, 3, 9000, False),
+        ("pornography", 0.9, 3, 3000, False),
     ],
 )
 def test_a_page_that_is_for_harm_is_not_cleaned(category, probability, pieces, characters, stays):
