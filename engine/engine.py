@@ -20,6 +20,7 @@ from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Verdict
 from poesia.decision.concern import CONCERN, concern_of, is_urgent
 from poesia.decision.decide import decide, decide_address
+from poesia.engine.cleaned_copies import find_copy, keep_copy
 from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
 from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, Pool, fork_server, workers_socket
 from poesia.engine.protocol import Clean, Cleaned, Greeting, Plan, Score, Scored
@@ -32,7 +33,6 @@ from poesia.models.text.combiner import Combiner
 
 LARGE = 2 * 2**20
 LONGEST_WHOLE = 300  # of longer words, a concern keeps only the passage that raised it
-REMEMBERED_CLEANED = 16 * 2**20
 
 
 class Engine:
@@ -44,7 +44,6 @@ class Engine:
         self.chosen = frozenset(catalogue.chosen(settings))
         self.cache = open_cache(settings)
         self._running: dict[str, asyncio.Task[Any]] = {}
-        self._cleaned: dict[str, Cleaned] = {}
 
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
@@ -117,18 +116,18 @@ class Engine:
         filters: Collection[str] | None,
         asker: str,
     ) -> Cleaned:
-        """Without these spans of its text. The latest are remembered, by the spans and so by the age."""
+        """Without these spans of its text. The result is cached by the spans, and so by the age."""
         plan = self._plan(content, Policy({}), self.chosen if filters is None else filters)
-        job, key = (
-            Clean(content, plan.light, hidden, masked, notice),
-            repr((plan.key, hidden, masked, notice)),
-        )
-        if not (cleaned := self._cleaned.pop(key, None)):
-            cleaned = await self._once(key, lambda: self.pools[_pool_for(content)].run(job, Cleaned, asker))
-        self._cleaned[key] = cleaned
-        while sum(len(key) + len(each.body) for key, each in self._cleaned.items()) > REMEMBERED_CLEANED:
-            del self._cleaned[next(iter(self._cleaned))]
-        return cleaned
+        versions = [self._facts[name].version for name in plan.light]
+        key = _digest(plan.key, versions, hidden, masked, notice)
+
+        async def clean_and_keep() -> Cleaned:
+            job = Clean(content, plan.light, hidden, masked, notice)
+            cleaned = await self.pools[_pool_for(content)].run(job, Cleaned, asker)
+            keep_copy(self.cache, key, content.body, cleaned)
+            return cleaned
+
+        return find_copy(self.cache, key, content.body) or await self._once(key, clean_and_keep)
 
     @property
     def notices_concerns(self) -> bool:
