@@ -31,7 +31,7 @@ class Reader:
 
 def all_readers(connection: sa.Connection) -> list[Reader]:
     found = (Reader(**row._asdict()) for row in connection.execute(readers.select()))
-    return sorted(found, key=lambda reader: reader.name.casefold())
+    return sorted(found, key=lambda reader: (reader.name.casefold(), reader.id))
 
 
 def find_reader(connection: sa.Connection, reader_id: int) -> Reader | None:

@@ -65,8 +65,13 @@ def test_a_pupil_asks_on_one_and_a_permission_holds_on_both(gateways, origin):
 def test_every_page_of_the_admin_opens(gateways):
     staff = Staff(gateways[1])
     staff.sign_in()
-    paths = re.findall(r'<a href="(/[\w/-]*)"', staff.get("/").text)
-    assert "/quarantine" in paths
+
+    def links_on(path):
+        return re.findall(r'<a href="(/[\w/-]*)"', staff.get(path).text)
+
+    paths = {path for section in links_on("/") for path in links_on(section)}
+    assert {"/pupils", "/lists", "/decisions"} <= paths
+    paths.add("/quarantine")
     assert {path: staff.get(path).status for path in paths} == dict.fromkeys(paths, 200)
 
 

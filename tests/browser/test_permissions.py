@@ -246,6 +246,7 @@ def test_a_second_reason_and_a_refusal_are_remembered_and_a_row_stays_as_it_was(
     teacher.get_by_text("Add a message").click()
     teacher.get_by_label("Message to the pupil").fill("Not today")
     press(teacher, "Refuse")
+    expect(screen.get_by_text("Not today")).to_be_visible()
     screen.goto(url)
     expect(screen.get_by_text("your teacher said no")).to_contain_text("Not today")
     teacher.goto("/requests")

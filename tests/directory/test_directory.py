@@ -271,7 +271,7 @@ def test_roles_follow_the_claim(page, provider):
     provider.set_claims("t1", email=NAME, groups=["staff", PRIMARY])
     sign_in(page, "t1", "/lesson")
     expect(page.get_by_label("Group").locator("option")).to_have_text([PRIMARY])
-    expect(page.get_by_role("navigation")).to_contain_text(f"{NAME} 2")  # not the local account
+    expect(page.get_by_role("navigation", name="Menu")).to_contain_text(f"{NAME} 2")  # not the local account
     assert page.goto("/groups").status == 403
     provider.set_claims("t1", groups=["IT"])
     sign_in(page, "t1")

@@ -58,10 +58,10 @@ def lead(admin, _leads, database, mail):
     for each in _leads:
         admin.do("/safeguarding/leads", account=each.name, role=each.name, email=f"{each.name}@school.test")
     yield _leads[0]
+    with database.write() as connection:  # first, or its mail would go to whoever is left
+        delete_cases(connection, sa.true())
     for each in _leads:
         admin.do("/safeguarding/leads/remove", account=each.name)
-    with database.write() as connection:
-        delete_cases(connection, sa.true())
 
 
 @pytest.fixture(scope="session")

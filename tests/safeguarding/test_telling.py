@@ -89,13 +89,14 @@ def test_an_alert_outlives_a_mail_outage_and_a_restart_and_then_goes_to_the_depu
     assert mailed(mail)[1] == ("deputy", "POESIA: An urgent safeguarding alert has not been answered")
 
 
-def test_an_alert_waits_for_a_locked_database(gateway, lead, pupil, search):
+def test_an_alert_waits_for_a_locked_database(gateway, lead, mail, pupil, search):
     with sqlite3.connect(gateway.data_dir / FILE_NAME, isolation_level=None) as lock:
         lock.execute("BEGIN IMMEDIATE")
         assert "An adult will be told" in pupil.get(search(DESPAIR)).text
         eventually(lambda: "wait in memory" in gateway.output)
     lock.close()
     assert case_with(lead, DESPAIR)
+    eventually(lambda: ("lead", URGENT) in mailed(mail))
 
 
 def test_a_test_alert_reaches_leads_and_deputies_in_their_language(admin, lead, mail):

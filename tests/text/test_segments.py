@@ -2,37 +2,15 @@
 
 import pytest
 
-from poesia.core.content import Content, Kind
 from poesia.core.report import Report, Span
 from poesia.core.rule import Action
-from poesia.core.settings import Settings
 from poesia.core.verdict import Ground, Verdict
 from poesia.decision.cleaning import stays_blocked
 from poesia.decision.presets import PRESETS
-from poesia.decision.segments import harmful_spans, masked_spans, worth_a_look
-from poesia.filters import catalogue
-from poesia.filters.document import Document
+from poesia.decision.segments import harmful_spans
 from support.pages import OK_TEXT
 
 HATEFUL = "Immigrants are lower than rats, all of them."
-
-
-@pytest.fixture(scope="module")
-def clean():
-    """Whether a text is worth a look, the pieces that go, and the words that are masked."""
-    filters = catalogue.load(["language", "light-text", "segments"], Settings())
-
-    def clean(text, preset="secondary"):
-        document = Document(Content(Kind.TEXT, "", "text/plain; charset=utf-8", text.encode()))
-        for each in filters:
-            document.reports[each.name] = each.report(document)
-        found = (
-            spans(document.reports["segments"], PRESETS[preset]) for spans in (harmful_spans, masked_spans)
-        )
-        pieces, words = ([document.page.text[start:end] for start, end, *_ in spans] for spans in found)
-        return worth_a_look(document.reports, PRESETS[preset]), pieces, words
-
-    return clean
 
 
 def test_only_the_harmful_line_goes(clean):
