@@ -1,6 +1,7 @@
 """A body as it arrives. What is held of it counts against the buffer budget."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from poesia.core.school import Client
@@ -15,6 +16,7 @@ class HeldBody:
     def __init__(self, read: Read, budget: BufferBudget, client: Client) -> None:
         self.held = bytearray()
         self.is_whole = False
+        self.grew_at = time.monotonic()
         self._read, self._budget, self._client = read, budget, client
         self._expected = 0
         self._reading: asyncio.Future[bytes] | None = None
@@ -36,6 +38,7 @@ class HeldBody:
                 ):
                     return False
             self.held += await self._next()
+            self.grew_at = time.monotonic()
             self.count(len(self.held))
         return True
 

@@ -24,7 +24,6 @@ from poesia.engine.inheritance import MARKUP_PATIENCE, MARKUP_READ
 from poesia.engine.outcomes import HOLDING_PATIENCE, Delivery, FetchWhole, Onward, Refused, RefusedInput
 from poesia.engine.parts import Part, data_parts, replacing_parts
 from poesia.engine.streams import (
-    TO_END,
     Source,
     StreamFilter,
     events_in,
@@ -172,7 +171,7 @@ class Inspection:
 
         async def filtered() -> AsyncIterator[bytes]:
             with self._refusing():
-                released = stream.filter(events_in(body, framing), TO_END * bool(start))
+                released = stream.filter(events_in(body, framing), body.grew_at if start else None)
                 async for events in self._while_admitted(released):
                     yield "".join(map(str, events)).encode(errors="surrogateescape")
 

@@ -106,13 +106,15 @@ class StreamFilter[Other: Sized]:
             locate or (lambda _: ()), self._find, lambda: cleaner.notice
         )
 
-    async def filter(self, source: Source[Other], waited: float = 0) -> AsyncIterator[list[str | Other]]:
-        """The events in their order, a few at a time. The first have `waited` already."""
+    async def filter(
+        self, source: Source[Other], since: float | None = None
+    ) -> AsyncIterator[list[str | Other]]:
+        """The events in their order, a few at a time. The first may have waited `since` earlier."""
         transcript = self._transcript
         while True:
             due = transcript.due()
             events = await source(None if due is None else max(LEAST_WAIT, due - time.monotonic()))
-            arrived, waited = time.monotonic() - waited, 0
+            arrived, since = since or time.monotonic(), None
             for event in events or ():
                 transcript.add(await self._if_document(event), arrived)
             self._count(transcript.size)

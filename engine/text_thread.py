@@ -47,8 +47,9 @@ class Fragment:
 
 
 class TextThread:
-    def __init__(self) -> None:
+    def __init__(self, is_one_text: bool = False) -> None:
         self.active_until = 0.0
+        self._is_one_text = is_one_text
         self._context = ""  # the end of what has been sent
         self._last = ""  # some chats repeat all that they have said in each event
         self._last_cuts: list[Cut] = []
@@ -57,7 +58,7 @@ class TextThread:
 
     @property
     def is_typed_out(self) -> bool:
-        return sum(self._looked_typed) * 4 >= max(len(self._looked_typed), 1)
+        return self._is_one_text or sum(self._looked_typed) * 4 >= max(len(self._looked_typed), 1)
 
     def add(self, text: str, is_prose: bool, now: float) -> Fragment:
         last, self._last = self._last, text if len(text) <= LONGEST_REPEATED else ""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from poesia.engine.text_thread import Find, Fragment, TextThread, unfinished
 from poesia.extract.edits import apply
-from poesia.extract.events import PLAIN
+from poesia.extract.events import PLAIN, RUNNING
 from poesia.extract.segments import Locate, Notice, Segment, rewrite
 
 GATHER, SILENCE = 0.06, 0.2  # seconds for which a whole sentence waits, and an unfinished one
@@ -22,6 +22,7 @@ END_MARK = "[DONE]"  # of OpenAI's streams, and of those that copy them
 # Paths at which even one word is prose. The numbers are places in a list, as socket.io's arguments are.
 TEXT_PATHS = {
     PLAIN,
+    RUNNING,
     *"""0 1 answer body chunk comment completion content delta message msg output reply response text
     thinking token v""".split(),
 }
@@ -78,7 +79,7 @@ class Transcript[Other: Sized]:
             return Fragment(TextThread(), text, 0, now)
         if not is_known and len(self._threads) >= MOST_PATHS:
             del self._threads[min(self._threads, key=lambda each: self._threads[each].active_until)]
-        return self._threads.setdefault(path, TextThread()).add(text, is_prose, now)
+        return self._threads.setdefault(path, TextThread(path == RUNNING)).add(text, is_prose, now)
 
     def _prose(self, count: int) -> dict[TextThread, list[Fragment]]:
         """In the first `count` events."""

@@ -10,6 +10,7 @@ from poesia.extract import json, markup_segments
 from poesia.extract.segments import Locate, Run, Segment
 
 PLAIN = "."  # the path of text that stands in no JSON
+RUNNING = ".."  # and of text that has no events, but is cut wherever a packet ends
 DATA_FIELD = re.compile(r"data: ?([^\r\n]*)")
 SENTENCE_WORDS = 5
 LARGEST_EVENT, LARGEST_PLAIN_EVENT = 2**14, 2**18  # a larger one is parsed in a worker
@@ -38,7 +39,8 @@ def framing_of(media_type: str, start: bytes) -> Framing:
     whole_characters = (
         rb"(?![\x80-\xbf])(?<![\xc2-\xf4])(?<![\xe0-\xf4][\x80-\xbf])(?<![\xf0-\xf4][\x80-\xbf]{2})"
     )
-    return Framing(re.compile(rb".{1,2000}%b|.{2000}" % whole_characters, re.DOTALL), _plain)
+    piece = re.compile(rb".{1,2000}%b|.{2000}" % whole_characters, re.DOTALL)
+    return Framing(piece, partial(_plain, path=RUNNING))
 
 
 def message_segments(message: str) -> Iterator[Segment]:
@@ -94,5 +96,5 @@ def _server_sent(line: str) -> Iterator[Segment]:
         yield Segment([Run(start, len(line.rstrip()), line[start:].rstrip())])
 
 
-def _plain(text: str) -> Iterator[Segment]:
-    yield Segment([Run(0, len(text), text)], path=PLAIN)
+def _plain(text: str, path: str = PLAIN) -> Iterator[Segment]:
+    yield Segment([Run(0, len(text), text)], path=path)

@@ -57,6 +57,15 @@ def test_a_harmful_sentence_is_taken_out_of_a_chat(pupil, origin, form, gap):
     assert text.startswith(HARMLESS[0]) and text.endswith(f"{HARMLESS[1]} {OATH.replace('shit', '****')}")
 
 
+def test_plain_text_is_judged_by_its_sentences_wherever_packets_end(pupil, origin):
+    middle = len(HARMLESS[0]) + len(HATEFUL) // 2
+    while " " in ANSWER[middle - 1 : middle + 1]:
+        middle += 1
+    pieces = [ANSWER[:middle], lambda: time.sleep(0.5), ANSWER[middle:]]
+    text = pupil.get(streaming(origin, FORMS["text"][0], pieces), {}).text
+    assert NOTICE in text and HATEFUL[-15:] not in text
+
+
 @pytest.mark.parametrize("harm", [BAD_TEXT, RUDE_TEXT], ids=["pornography", "swearing"])
 def test_an_answer_that_is_for_harm_is_hidden_to_its_end(school, origin, harm):
     media_type, event = FORMS["events"]
