@@ -19,7 +19,7 @@ READY = "ready"
 RESTART_PAUSE = 0.5
 STOP_WAIT = 5
 # The pool of processes is the parallelism, and a thread pool would not survive a fork.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 log = logging.getLogger(__name__)
 

@@ -1,13 +1,19 @@
 """Reads the passages that the light filter suspects, for what they mean."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from poesia.core.report import Report
+from poesia.core.categories import CATEGORIES
+from poesia.core.report import Report, Span
 from poesia.filters.base import Stage
 from poesia.filters.document import Document
 from poesia.filters.text.base import TextFilter, by_category
-from poesia.models.text.combiner import HEAVY, LIGHT
+from poesia.models.text.combiner import HEAVY, LIGHT, weigh
 from poesia.models.text.measures import heavy_measures, read_closely
+
+# If the first suspects leave a page so unlikely to be harmful, the others hardly ever get it blocked.
+FIRST, CLEARED_BELOW = 3, 0.01
 
 
 class HeavyText(TextFilter):
@@ -15,10 +21,20 @@ class HeavyText(TextFilter):
     stage = Stage.HEAVY
 
     def report(self, document: Document) -> Report:
-        text, suspects = document.page.text, document.reports[LIGHT].passages
-        if not suspects or not self.models.heavy:
+        text, light = document.page.text, document.reports[LIGHT]
+        if not light.passages or not self.models.heavy:
             return self.abstain("no words" if self.models.heavy else "no encoder")
-        outputs, texts = self.models.heavy.outputs, [text[start:end] for start, end, *_ in suspects]
+        outputs = self.models.heavy.outputs
+        report = self._read(text, light.passages[:FIRST], outputs)
+        measures = {LIGHT: light.measures, HEAVY: report.measures}
+        if len(light.passages) > len(report.passages) == FIRST and any(
+            weigh(self.models.combiner.both, name, measures) > CLEARED_BELOW for name in CATEGORIES
+        ):
+            return self._read(text, light.passages, outputs)
+        return report
+
+    def _read(self, text: str, suspects: Sequence[Span], outputs: Sequence[str]) -> Report:
+        texts = [text[start:end] for start, end, *_ in suspects]
         suspicions, sizes = [suspect.score for suspect in suspects], list(map(len, texts))
         logits = read_closely(suspicions, sizes, lambda number: self.models.read_closely(texts[number]))
         read, passages = len(logits), []

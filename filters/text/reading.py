@@ -9,14 +9,16 @@ import numpy as np
 
 from poesia.core.categories import CATEGORIES
 from poesia.core.errors import PoesiaError
+from poesia.core.languages import READ
 from poesia.filters.document import Document
 from poesia.filters.text.disguises import Unmasker
-from poesia.filters.text.words import WordReader
+from poesia.filters.text.vocabulary import Vocabulary
+from poesia.filters.text.words import REMEMBERED_WORDS, WordReader
 from poesia.models.text.combiner import COMBINER_FILE, LANGUAGE, Combiner
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
 from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
 from poesia.models.text.lexicon import Lexicon
-from poesia.models.text.light import LIGHT_FILE, Features, Floats, LightModel
+from poesia.models.text.light import LIGHT_FILE, Floats, LightModel
 from poesia.models.text.measures import PassageScores
 from poesia.models.text.tokens import TOKENIZER_FILE
 
@@ -39,16 +41,21 @@ class TextModels:
                 raise PoesiaError(
                     f"The text models in {folder} do not score {missing[0]}: run `poesia train`"
                 )
+        self._vocabularies: dict[str, Vocabulary] = {}
         self.read_closely = lru_cache(REMEMBERED_PASSAGES)(self._read_closely)
 
     def read_lightly(self, passages: Iterable[str], language: str) -> PassageScores:
-        parts = []
-        for batch in list(batched(passages, PASSAGES_AT_ONCE)) or [()]:
-            words = list(map(self.reader.words, batch))
-            features = Features.of(words, language)
-            counts = np.array(list(map(len, words)), np.float32) - features.listed.sum(axis=1) / 2
-            parts.append(PassageScores(self.light.logits(features), features.listed, counts))
-        return joined(parts)
+        batches = list(batched(passages, PASSAGES_AT_ONCE)) or [()]
+        return joined(
+            self._vocabulary(language if language in READ else "en").score(each) for each in batches
+        )
+
+    def _vocabulary(self, language: str) -> Vocabulary:
+        if sum(each.size for each in self._vocabularies.values()) > REMEMBERED_WORDS:
+            self._vocabularies.clear()
+        if language not in self._vocabularies:
+            self._vocabularies[language] = Vocabulary(self.reader, self.light, language)
+        return self._vocabularies[language]
 
     def _read_closely(self, passage: str) -> Floats:
         """The encoder's logits."""

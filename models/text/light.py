@@ -1,9 +1,7 @@
 """The light model: linear, on hashed runs of letters, Snowball stems and pairs of stems."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zlib import crc32
@@ -11,11 +9,9 @@ from zlib import crc32
 import numpy as np
 import snowballstemmer
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from poesia.core.languages import READ
 from poesia.models.text.files import made_by_an_earlier_release
-from poesia.models.text.lexicon import LISTS
 
 LIGHT_FILE = "light.npz"
 BITS = 18
@@ -26,43 +22,52 @@ LONGEST_WORD = 20  # bytes; a longer one, such as a line of Chinese, counts for 
 PRIME, SCRAMBLE = np.uint32(16777619), np.uint32(2654435761)
 
 type Floats = NDArray[np.float32]
+type Hashes = NDArray[np.uint32]
+type Numbers = NDArray[np.int32]
 
 
-class Features(NamedTuple):
-    """Kept as factors, so that a word is worked out once however often it comes."""
+class Bags(NamedTuple):
+    """A sparse matrix with a row for each passage or word, in which all of a row's items weigh the same."""
 
-    words: csr_array  # passages by distinct words
-    parts: csr_array  # distinct words by buckets
-    pairs: csr_array  # passages by buckets
-    listed: Floats  # passages by word lists: counts
+    items: Numbers  # the columns of every row, one row after another
+    sizes: Numbers
+    weights: Floats
 
-    @classmethod
-    def of(cls, passages: Sequence[Sequence[str]], language: str) -> Self:
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        flat = np.fromiter(map(numbers.__getitem__, chain.from_iterable(passages)), np.int32)
-        sizes = np.array(list(map(len, passages)), np.int32)
-        ends, owners = np.append(0, sizes.cumsum()), np.repeat(np.arange(len(sizes)), sizes)
-        damping = (1 / np.sqrt(sizes + 2, dtype=np.float32))[owners]
-        stemmed = _stemmer(language if language in READ else "en").stemWords(list(numbers))
-        stems = np.fromiter(map(crc32, map(str.encode, stemmed)), np.uint32)
-        before = np.roll(stems[flat], 1)
-        before[ends[:-1][sizes > 0]] = 0
-        listed = [
-            np.bincount(owners[flat == numbers.get(name.upper(), -1)], None, len(sizes)) for name in LISTS
-        ]
-        return cls(
-            csr_array((damping, flat, ends), (len(sizes), len(stems))),
-            _parts(list(numbers), stems),
-            csr_array(
-                (PAIR_WEIGHT * damping, _bucket(before * PRIME + stems[flat] + 1), ends),
-                (len(sizes), BUCKETS),
-            ),
-            np.array(listed, np.float32).T,
-        )
+    def times(self, matrix: Floats) -> Floats:
+        sums, filled = np.zeros((len(self.sizes), matrix.shape[1]), np.float32), self.sizes > 0
+        sums[filled] = np.add.reduceat(matrix.take(self.items, axis=0), _starts(self.sizes))
+        return sums * self.weights[:, None]
 
-    def times(self, weights: Floats) -> Floats:
-        product: Floats = self.words @ (self.parts @ weights) + self.pairs @ weights
-        return product
+
+def words_and_pairs(numbers: Numbers, sizes: Numbers, stems: Hashes) -> tuple[Bags, Bags]:
+    """Of passages with so many words each. A word's number is its place in `stems`."""
+    damping, own = 1 / np.sqrt(sizes + 2, dtype=np.float32), stems.take(numbers)
+    before = np.concatenate([own[-1:], own[:-1]])
+    before[_starts(sizes)] = 0
+    return Bags(numbers, sizes, damping), Bags(
+        _bucket(before * PRIME + own + 1), sizes, PAIR_WEIGHT * damping
+    )
+
+
+def stems_of(words: list[str], language: str) -> Hashes:
+    stemmed = _stemmer(language if language in READ else "en").stemWords(words)
+    return np.fromiter(map(crc32, map(str.encode, stemmed)), np.uint32)
+
+
+def parts_of(words: list[str], stems: Hashes) -> Iterator[Bags]:
+    """The words' stems, then their runs of bytes of each length. A run may take in a space at either end."""
+    text = np.frombuffer(" ".join(["", *words, " " * max(RUNS)]).encode(), np.uint8)
+    size = len(text) - max(RUNS) - 1  # the places at which a run may start
+    is_letter = text != ord(" ")
+    lengths = np.diff(np.flatnonzero(~is_letter[: size + 1]).astype(np.int32))  # with one space
+    weights = np.minimum(LONGEST_WORD / lengths, 1, dtype=np.float32)
+    yield Bags(_bucket(stems), np.ones_like(lengths), weights)
+    hashes, is_inside = text[:size].astype(np.uint32), np.ones(size, bool)
+    for run in range(2, max(RUNS) + 1):
+        hashes = hashes * PRIME + text[run - 1 : size + run - 1]
+        if run in RUNS:
+            yield Bags(_bucket(hashes[is_inside]), np.maximum(lengths + 2 - run, 0), RUN_WEIGHT * weights)
+        is_inside &= is_letter[run - 1 : size + run - 1]
 
 
 @cache
@@ -72,42 +77,19 @@ def _stemmer(language: str) -> Any:
     return stemmer
 
 
-def _bucket(hashes: NDArray[np.uint32]) -> NDArray[np.int32]:
-    return ((hashes * SCRAMBLE) >> (32 - BITS)).astype(np.int32)
+def _bucket(hashes: Hashes) -> Numbers:
+    return ((hashes * SCRAMBLE) >> (32 - BITS)).view(np.int32)
 
 
-def _parts(words: list[str], stems: NDArray[np.uint32]) -> csr_array:
-    """Each word's stem, and its runs of bytes, which may take in the space at either end."""
-    text = np.frombuffer(" ".join(["", *words, " " * max(RUNS)]).encode(), np.uint8)
-    size = len(text) - max(RUNS) - 1  # the places at which a run may start
-    is_space = text == ord(" ")
-    hashes, is_inside = text[:size].astype(np.uint32), np.ones(size, bool)
-    columns, kept = [np.zeros(size, np.uint32)], [is_space[:size]]
-    columns[0][kept[0]] = stems
-    for length in range(2, max(RUNS) + 1):
-        hashes = hashes * PRIME + text[length - 1 : size + length - 1]
-        if length in RUNS:
-            columns.append(hashes)
-            kept.append(is_inside)
-        is_inside = is_inside & ~is_space[length - 1 : size + length - 1]
-    is_kept = np.column_stack(kept)
-    spaces = np.flatnonzero(is_space[: size + 1])
-    lengths = np.diff(spaces)
-    scales = np.repeat(np.minimum(LONGEST_WORD / lengths, 1), lengths)[:, None]
-    values = (scales * [1, *[RUN_WEIGHT] * len(RUNS)]).astype(np.float32)
-    starts = np.append(0, is_kept.cumsum())[spaces * is_kept.shape[1]]
-    return csr_array(
-        (values[is_kept], _bucket(np.column_stack(columns)[is_kept]), starts), (len(words), BUCKETS)
-    )
+def _starts(sizes: Numbers) -> NDArray[np.int64]:
+    """Of the rows that are not empty."""
+    return (sizes.cumsum() - sizes)[sizes > 0]
 
 
 class LightModel(NamedTuple):
     outputs: Sequence[str]
     weights: Floats  # buckets by outputs
     bias: Floats
-
-    def logits(self, features: Features) -> Floats:
-        return features.times(self.weights) + self.bias
 
     def save(self, folder: Path) -> None:
         step = np.abs(self.weights).max(axis=0) / 127 + np.float32(1e-9)

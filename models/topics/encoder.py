@@ -31,7 +31,7 @@ class Encoder:
 
     def tokens(self, text: str) -> list[int]:
         plain = " ".join(text[:MOST_CHARACTERS].split()).encode(errors="replace").decode()
-        *tokens, end = self._tokenizer.encode(plain).ids
+        *tokens, end = self._tokenizer.encode(plain)
         return [*tokens[: MOST_TOKENS - 1], end]
 
     def encode(self, texts: Iterable[str]) -> Vectors:

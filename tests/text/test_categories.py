@@ -19,7 +19,8 @@ from poesia.decision.decide import decide_address, worst_category
 from poesia.decision.policy import policy_for
 from poesia.decision.presets import PRESETS
 from poesia.filters.text.reading import text_models
-from poesia.models.text.light import Features, LightModel
+from poesia.models.text.light import LightModel
+from poesia.training.text.light import Features
 from poesia.webadmin.i18n import LANGUAGES
 
 ENTRY = """
@@ -55,7 +56,7 @@ def test_one_entry_and_one_output_add_a_category(tmp_path):
     column = 6 * Features.of([["horoscope"]], "en").parts.toarray().T
     (models / "text/light.npz").unlink()
     outputs = [*light.outputs, "astrology"]
-    LightModel(outputs, np.hstack([light.weights, column]), np.append(light.bias, -6)).save(models / "text")
+    LightModel(outputs, np.hstack([light.weights, column]), np.r_[light.bias, -6]).save(models / "text")
     combiner = json.loads((models / "text/combiner.json").read_text())
     replace_text(models / "text/combiner.json", json.dumps(combiner | {"both": {}}))  # as by --heavy none
     (tmp_path / "stars.html").write_text(HOROSCOPE.replace("\n", "<p>"))

@@ -13,6 +13,7 @@ from poesia.filters.text.words import WordReader
 from poesia.models.text.files import WORDS_FILE, text_folder
 from poesia.models.text.heavy import Encoding
 from poesia.models.text.lexicon import Lexicon
+from poesia.training.text.light import Features
 
 FOLDER = text_folder(SHIPPED_MODELS)
 LEXICON = Lexicon(FOLDER / WORDS_FILE)
@@ -61,7 +62,17 @@ def test_a_passage_reads_the_same_whatever_was_read_before(texts):
         alone = MODELS.read_lightly([text], "en")
         assert logits == pytest.approx(alone.logits[0], abs=1e-4)
         assert listed.tolist() == alone.listed[0].tolist()
-        assert MODELS.reader.words(text) == WordReader(LEXICON).words(text)
+        trained_on = Features.of([WordReader(LEXICON).words(text)], "en")
+        assert logits == pytest.approx(trained_on.logits(MODELS.light)[0], abs=1e-4)
+
+
+def test_words_are_forgotten_past_a_limit_and_read_the_same_afterwards(monkeypatch):
+    passages = ["Bloody hell, what a game", "a" * 200]
+    before = MODELS.read_lightly(passages, "fr").logits
+    monkeypatch.setattr("poesia.filters.text.reading.REMEMBERED_WORDS", 0)
+    MODELS.read_lightly(["other words"], "it")
+    assert list(MODELS._vocabularies) == ["it"]
+    assert MODELS.read_lightly(passages, "fr").logits == pytest.approx(before, abs=1e-4)
 
 
 def test_words_for_young_people_never_count_towards_safe(judge):

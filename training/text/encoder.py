@@ -16,7 +16,7 @@ from poesia.models.text.heavy import MOST_TOKENS
 from poesia.models.text.outputs import OUTPUTS
 
 MINI_LM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-HEADS = 12
+MOST_HEADS, NARROWEST_HEAD = 12, 32
 WORDS, PLACES = "embeddings.word_embeddings.weight", "embeddings.position_embeddings.weight"
 type Weights = dict[str, Tensor]
 
@@ -27,6 +27,24 @@ def pretrained(name: str, kept_tokens: list[int]) -> Weights:
     weights = {key.removeprefix("roberta."): value for key, value in saved.items()}
     first = 0 if WORDS in saved else 2  # RoBERTa counts places from 2
     return weights | {WORDS: weights[WORDS][kept_tokens], PLACES: weights[PLACES][first:][:MOST_TOKENS]}
+
+
+def untrained(words: Tensor, layers: int) -> Weights:
+    """For an encoder as wide as these vectors of its tokens, with nothing else learned."""
+    width = words.shape[1]
+    weights = {WORDS: words, PLACES: 0.3 * words.std() * torch.randn(MOST_TOKENS, width)}
+    weights["embeddings.token_type_embeddings.weight"] = torch.zeros(1, width)
+    modules: dict[str, nn.Module] = {"embeddings.LayerNorm": nn.LayerNorm(width)}
+    for name in (f"encoder.layer.{number}" for number in range(layers)):
+        for part in ("self.query", "self.key", "self.value", "output.dense"):
+            modules[f"{name}.attention.{part}"] = nn.Linear(width, width)
+        modules[f"{name}.intermediate.dense"] = nn.Linear(width, 4 * width)
+        modules[f"{name}.output.dense"] = nn.Linear(4 * width, width)
+        for part in ("attention.output", "output"):
+            modules[f"{name}.{part}.LayerNorm"] = nn.LayerNorm(width)
+    for name, module in modules.items():
+        weights |= module.state_dict(prefix=f"{name}.")
+    return weights
 
 
 def _has_bfloat16() -> bool:
@@ -61,9 +79,10 @@ class Layer(nn.Module):  # type: ignore[misc, unused-ignore]
         self.second_norm = _norm(weights, f"{name}.output")
 
     def forward(self, states: Tensor, mask: Tensor | None = None) -> Tensor:
-        shape = states.shape[0], -1, 3 * HEADS, self.gather.in_features // HEADS
+        count = min(MOST_HEADS, self.gather.in_features // NARROWEST_HEAD)
+        shape = states.shape[0], -1, 3 * count, self.gather.in_features // count
         heads = self.attend(states).reshape(shape).transpose(1, 2)
-        attended = functional.scaled_dot_product_attention(*heads.split(HEADS, dim=1), attn_mask=mask)
+        attended = functional.scaled_dot_product_attention(*heads.split(count, dim=1), attn_mask=mask)
         states = self.first_norm(states + self.gather(attended.transpose(1, 2).flatten(2)))
         return self.second_norm(states + self.narrow(functional.gelu(self.widen(states))))
 
@@ -112,7 +131,7 @@ def imported(file: Path, layers: int) -> Encoder:
     for node in graph.node:
         if node.op_type == "MatMulInteger":  # named after its module, as /layers.0/attend/MatMul_quant
             state[".".join([*node.name.split("/")[1:-1], "weight"])] = exact(node.input[1]).T
-    model = Encoder(pretrained(MINI_LM, list(range(len(state["words.weight"])))), layers)
+    model = Encoder(untrained(state["words.weight"], layers), layers)
     model.load_state_dict({name: state[name] for name in model.state_dict()})
     return model
 

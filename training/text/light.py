@@ -4,8 +4,8 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import batched, chain
-from typing import NamedTuple
+from itertools import batched, chain, count
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from scipy.special import expit
 from poesia.core.languages import READ
 from poesia.filters.text.words import WordReader
 from poesia.models.text.lexicon import Lexicon
-from poesia.models.text.light import BUCKETS, Features, Floats, LightModel
+from poesia.models.text.light import BUCKETS, Bags, Floats, LightModel, parts_of, stems_of, words_and_pairs
 from poesia.models.text.outputs import CONCERNS, OUTPUTS
 from poesia.training.text.examples import Example
 from poesia.training.text.work import in_chunks
@@ -25,6 +25,32 @@ BATCH, PASSES = 4000, 4
 RATE, BIAS_RATE, CAUTION = 0.5, 0.2, 0.5  # caution keeps a feature that is seen once from a whole step
 EXPERIENCE = 8
 WRONG_STEMMER = 0.15  # a page may mix languages, or be too short to tell
+
+
+class Features(NamedTuple):
+    """Kept as factors, so that a word is worked out once however often it comes."""
+
+    words: sparse.csr_array  # passages by distinct words
+    parts: sparse.csr_array  # distinct words by buckets
+    pairs: sparse.csr_array  # passages by buckets
+
+    @classmethod
+    def of(cls, passages: Sequence[Sequence[str]], language: str) -> Self:
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        flat = np.fromiter(map(numbers.__getitem__, chain.from_iterable(passages)), np.int32)
+        stems = stems_of(list(numbers), language)
+        words, pairs = words_and_pairs(flat, np.array(list(map(len, passages)), np.int32), stems)
+        parts = sum(_matrix(each, BUCKETS) for each in parts_of(list(numbers), stems))
+        return cls(_matrix(words, len(stems)), parts, _matrix(pairs, BUCKETS))
+
+    def logits(self, model: LightModel) -> Floats:
+        logits: Floats = self.words @ (self.parts @ model.weights) + self.pairs @ model.weights + model.bias
+        return logits
+
+
+def _matrix(bags: Bags, columns: int) -> sparse.csr_array:
+    ends = np.cumulative_sum(bags.sizes, dtype=np.int32, include_initial=True)
+    return sparse.csr_array((bags.weights.repeat(bags.sizes), bags.items, ends), (len(bags.sizes), columns))
 
 
 class Batch(NamedTuple):
@@ -48,16 +74,11 @@ def _batches(lexicon: Lexicon, items: Sequence[tuple[int, str, str]]) -> list[Ba
         by_language: dict[str, dict[int, list[str]]] = defaultdict(dict)
         for number, text, language in batch:
             by_language[language if language in READ else "en"][number] = reader.words(text)
-        words, parts, pairs, listed = zip(
+        words, parts, pairs = zip(
             *(Features.of(list(passages.values()), language) for language, passages in by_language.items()),
             strict=True,
         )
-        joined = (
-            sparse.block_diag(words, "csr"),
-            sparse.vstack(parts),
-            sparse.vstack(pairs),
-            np.vstack(listed),
-        )
+        joined = sparse.block_diag(words, "csr"), sparse.vstack(parts), sparse.vstack(pairs)
         made.append(Batch(np.array(list(chain(*by_language.values()))), Features(*joined)))
     return made
 
@@ -75,7 +96,7 @@ def train_light(
         squares, bias_squares = squares * EXPERIENCE, bias_squares + 1e6
     for numbers, features in chain.from_iterable([batches] * PASSES):
         errors = (
-            np.nan_to_num(expit(model.logits(features)) - targets[numbers, :size]) * weights[numbers, None]
+            np.nan_to_num(expit(features.logits(model)) - targets[numbers, :size]) * weights[numbers, None]
         )
         slopes = features.parts.T @ (features.words.T @ errors) + features.pairs.T @ errors
         for values, slope, seen, rate in (
@@ -90,4 +111,4 @@ def train_light(
 def light_logits(model: LightModel, batches: Sequence[Batch]) -> Floats:
     """Of every example, in their order."""
     numbers = np.concatenate([batch.numbers for batch in batches])
-    return np.vstack([model.logits(batch.features) for batch in batches])[np.argsort(numbers)]
+    return np.vstack([batch.features.logits(model) for batch in batches])[np.argsort(numbers)]

@@ -17,7 +17,7 @@ OTHER_SCRIPT_HANDICAP = 0.8  # in the tokenizer's log-probabilities
 def prune(original: Path, texts: Iterable[str], out: Path) -> list[int]:
     """Keeps the tokens that `texts` use, then the commonest of all languages. Returns their old numbers."""
     tokenizer = load_tokenizer(original)
-    used = Counter(token for text in texts for token in tokenizer.encode(text).ids)
+    used = Counter(token for text in texts for token in tokenizer.encode(text))
     definition = json.loads(original.read_text("utf-8"))
     vocabulary = definition["model"]["vocab"]
 

@@ -57,7 +57,7 @@ def shrink_encoder(texts: Iterable[str], folder: Path) -> None:
 def _prune(original: Path, texts: Iterable[str], out: Path) -> list[int]:
     """Unlike the filter's vocabulary, this one keeps capitals: names say much about a topic."""
     tokenizer = load_tokenizer(original)
-    used = Counter(token for text in texts for token in tokenizer.encode(text).ids)
+    used = Counter(token for text in texts for token in tokenizer.encode(text))
     definition = json.loads(original.read_text("utf-8"))
     pieces = definition["model"]["vocab"][:-1]  # the last is <mask>
 
