@@ -64,6 +64,7 @@ class Worker:
         self._combiner = Combiner.load(settings.models_dir)
         self._cache = open_cache(settings)
         self._claims = tempfile.TemporaryFile()  # noqa: SIM115 (every fork keeps it open)
+        self._last: tuple[Content, list[str], str] | None = None  # and its text: a job to clean it may follow
 
     def serve(self, connection: socket.socket) -> None:
         connection.sendall(b"".join(frame(Greeting(os.getpid(), self._facts))))
@@ -76,6 +77,7 @@ class Worker:
                 signal.alarm(0)
                 connection.sendall(b"".join(frame(answer)))
                 if not select.select([connection], [], [], IDLE_SECONDS)[0]:
+                    self._last = None
                     release_free_memory()
 
     def _answer(self, job: Job) -> Answer:
@@ -119,12 +121,16 @@ class Worker:
             for span in (*report.passages, *report.terms)
         )
         text = document.page.text
+        self._last = (job.content, plan.light, text) if SEGMENTS in reports else None
         return Scored(
             dict(reports), {span[:2]: text[span.start : span.end][:LONGEST_QUOTE] for span in spans}, computed
         )
 
     def _clean(self, job: Clean) -> Cleaned:
-        text = self._open(job.content, job.light).page.text
+        if self._last and self._last[:2] == (job.content, job.light):
+            text = self._last[2]
+        else:
+            text = self._open(job.content, job.light).page.text
         hidden = [whole_block(text, span.start, span.end) for span in job.hidden]
         edits = Edits(hidden, {text[span.start : span.end] for span in job.masked})
         with _parsing(job.content, passes=3):

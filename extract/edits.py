@@ -1,5 +1,6 @@
 """Hides passages and masks words, wherever in a document they recur: in its title, a teaser, its data."""
 
+import math
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
@@ -23,7 +24,8 @@ class Edits:
         self.count = 0  # of the changes made
         self._passages = {SQUEEZE.sub("", passage) for passage in passages}
         self._long = [passage for passage in self._passages if len(passage) >= SHORTEST_TO_FIND]
-        self._words = word_finder(words)
+        self._words, self._finder = tuple(words), word_finder(words)
+        self._shortest = min(SHORTEST_TO_FIND, *map(len, self._passages)) if self._passages else math.inf
         self._hidden_blocks: set[str] = set()
         self._hidden_in_data: set[str] = set()
 
@@ -32,11 +34,16 @@ class Edits:
         agree, so a comment's author and date stay where the data has kept them."""
         self._hidden_in_data = set(self._hidden_blocks)
 
+    def touches(self, text: str) -> bool:
+        return bool(self._cuts(unicodedata.normalize("NFC", text))[0])
+
     def __call__(self, segment: Segment) -> Sequence[str]:
-        texts = [unicodedata.normalize("NFC", text) for text in segment.texts]
-        cuts = without_overlaps([*self._hidden(whole := "".join(texts)), *masks(self._words, whole)])
+        texts = [unicodedata.normalize("NFC", run.text) for run in segment.runs]
+        cuts, block = self._cuts("".join(texts))
         if not cuts:
             return segment.texts
+        if block:
+            self._hidden_blocks.add(block)
         edited = [
             run.text if new == old or run.start == run.end else new
             for run, old, new in zip(segment.runs, texts, apply(cuts, texts), strict=True)
@@ -45,22 +52,25 @@ class Edits:
             self.count += len(cuts)
         return edited
 
-    def _hidden(self, text: str) -> Iterable[Cut]:
-        if not self._passages or not (squeezed := SQUEEZE.sub("", text)):
-            return []
+    def _cuts(self, text: str) -> tuple[list[Cut], str]:
+        """And the text without white space, if it is hidden whole."""
+        hidden, block = self._hidden(text) if len(text) >= self._shortest else ([], "")
+        masked = masks(self._finder, text) if any(map(text.__contains__, self._words)) else []
+        return without_overlaps(hidden + masked) if hidden or masked else [], block
+
+    def _hidden(self, text: str) -> tuple[list[Cut], str]:
+        squeezed = SQUEEZE.sub("", text)
         # A block may also be most of a passage: a comment's text in the data, without its author.
         is_part = len(squeezed) >= SHORTEST_TO_FIND and any(
             len(each) < 2 * len(squeezed) and squeezed in each for each in self._long
         )
-        found = [(0, len(squeezed))] if is_part or squeezed in self._passages else []
-        if found:
-            self._hidden_blocks.add(squeezed)
-        elif len(squeezed) < SHORTEST_TO_FIND:
-            return []
-        found += _spans_of(self._long, squeezed)
+        block = squeezed if is_part or squeezed in self._passages else ""
+        if not block and len(squeezed) < SHORTEST_TO_FIND:
+            return [], ""
+        found = [(0, len(block))] * bool(block) + _spans_of(self._long, squeezed)
         found = [narrower for span in found for narrower in self._as_in_the_data(squeezed, *span)]
         places = [each.start() for each in NOT_IGNORED.finditer(text)] if found else []
-        return [(places[start], places[end - 1] + 1, HIDDEN) for start, end in found]
+        return [(places[start], places[end - 1] + 1, HIDDEN) for start, end in found], block
 
     def _as_in_the_data(self, squeezed: str, start: int, end: int) -> list[tuple[int, int]]:
         spans = _spans_of(self._hidden_in_data, squeezed[start:end])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from poesia.extract import json, markup_segments
 from poesia.extract.edits import Edits
@@ -31,17 +31,22 @@ def read(page: Page) -> None:
 
 def cleaned(source: str, edits: Edits, notice: Notice) -> str:
     """Where the data changes too, notices are plain text, which is what its script will expect to find."""
-    values, lines = markup_segments.field_text(source)
-    is_in_an_editor = any(edits(Segment([Run(0, 1, line)])) != [line] for line in lines)
-    edits.count = 0
 
-    def unless_a_value(segment: Segment) -> Sequence[str]:
-        return segment.texts if "".join(segment.texts) in values else edits(segment)
+    @cache
+    def fields() -> tuple[set[str], bool]:
+        values, lines = markup_segments.field_text(source)
+        return values, any(map(edits.touches, lines))
 
-    if not is_in_an_editor:  # or the script would put the change into it, and the pupil would save that
-        source = rewrite(source, _data, unless_a_value, notice)
-        edits.follow_the_data()
-    return rewrite(source, markup_segments.segments, edits, Notice(notice.text) if edits.count else notice)
+    def unless_in_a_field(segment: Segment) -> Sequence[str]:
+        """Or the script would put the change into the field, and the pupil would save that."""
+        if not edits.touches(text := "".join(segment.texts)):
+            return segment.texts
+        values, is_in_an_editor = fields()
+        return segment.texts if is_in_an_editor or text in values else edits(segment)
+
+    edited = rewrite(source, _data, unless_in_a_field, notice)
+    edits.follow_the_data()
+    return rewrite(edited, markup_segments.segments, edits, Notice(notice.text) if edits.count else notice)
 
 
 def _data(source: str) -> Iterator[Segment]:

@@ -15,6 +15,8 @@ from poesia.extract.page import Page
 from poesia.extract.segments import Locate, Run, Segment
 
 STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"|\\?\Z)(\s*+:)?', re.DOTALL)
+# Most strings are keys and identifiers, with no space, escape or other alphabet. It passes over those.
+WORDY_STRING = re.compile(rf'(?:[^"]*+"[!#-\[\]-\x7f]*+")*+[^"]*+(?:{STRING.pattern}|\Z)', re.DOTALL)
 ANY_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 TOKEN = re.compile(rf"{STRING.pattern}|[\[\]{{}},]", re.DOTALL)
 # React ends a row with a newline, or states its length in bytes: T is a long string, and the rest are binary.
@@ -49,7 +51,7 @@ def prose_in(*sources: str, depth: int = 0) -> str:
     for literal in dict.fromkeys(
         each
         for source in sources
-        for each, is_key in STRING.findall(source)
+        for each, is_key in WORDY_STRING.findall(source)
         if not is_key and (" " in each or "\\u" in each or not each.isascii())
     ):
         string = _unescape(literal)

@@ -13,8 +13,10 @@ from poesia.extract.markup import parse
 from poesia.extract.segments import Notice, Run, Segment
 from poesia.extract.visible_text import blocks_of_text
 
+# What may stand before text, which `re` finds quickly, then the text.
 TEXT = re.compile(
-    r"(?:^|(?<=>)|(?<=<!\[CDATA\[))(?=\s*+(?:[^<]|<[^a-zA-Z/!?]))(?:[^<>\]]++|\](?!\]>)|<(?![a-zA-Z/!?]))*+>?"
+    r"[>\[](?:(?<=>)|(?<=<!\[CDATA\[))(?=\s*+(?:[^<]|<[^a-zA-Z/!?]))"
+    r"((?:[^<>\]]++|\](?!\]>)|<(?![a-zA-Z/!?]))*+)(?=(>?))"
 )
 MARK = re.compile("\ufdd1([0-9]+):([0-9]+)\ufdd2")
 FOREIGN = re.compile("[\ufdd1\ufdd2\udc80-\udcff]")
@@ -31,10 +33,7 @@ NOT_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")
 
 def segments(source: str, prepare: Callable[[str], str] = str) -> Iterator[Segment]:
     """`prepare` turns the source into HTML."""
-    marked = TEXT.sub(
-        lambda text: "\ufdd1{}:{}\ufdd2{}".format(*text.span(), text[0]), FOREIGN.sub("?", source)
-    )
-    root = parse(prepare(marked))
+    root = parse(prepare(TEXT.sub(_marked, FOREIGN.sub("?", f">{source}"))[1:]))
     fixed, unlinkable = _marks_in(root, FIXED), _marks_in(root, NO_LINKS)
     for block in blocks_of_text(root):
         if len(parts := MARK.split(block)) > 1:
@@ -71,6 +70,11 @@ def field_text(source: str) -> tuple[set[str], list[str]]:
 def escape(text: str) -> str:
     """In ASCII, which every charset has."""
     return NOT_ASCII.sub(lambda found: f"&#{ord(found[0])};", html.escape(text))
+
+
+def _marked(text: re.Match[str]) -> str:
+    """The text was found in the source with one character put before it."""
+    return f"{text[0][0]}\ufdd1{text.start(1) - 1}:{text.end(2) - 1}\ufdd2{text[1]}"
 
 
 def _as_link(notice: Notice) -> str:
