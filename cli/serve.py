@@ -2,8 +2,12 @@
 
 import asyncio
 import contextlib
+import os
 import signal
+import socket
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,8 +17,12 @@ from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 from poesia.core.sockets import bound
 from poesia.core.tasks import enter_together
-from poesia.engine.children import supervised
+from poesia.engine.children import ONE_THREAD, supervised
+from poesia.engine.forked_child import Forked
 from poesia.engine.pool import fork_server, workers_socket
+
+if TYPE_CHECKING:
+    from poesia.store.database import Database
 
 PROXY = "poesia.addons.proxy_process"
 
@@ -25,8 +33,18 @@ def serve(settings: Settings) -> None:
     """Run the proxy and the admin."""
     if settings.transparent_listen and settings.parent_proxy:
         raise PoesiaError("transparent-listen cannot be used together with parent-proxy")
-    with contextlib.suppress(asyncio.CancelledError):
-        asyncio.run(_serve(settings))
+    os.environ.update(ONE_THREAD)  # before NumPy is imported
+    from poesia.addons import proxy_process
+    from poesia.addons.host import prepare
+
+    with contextlib.ExitStack() as stack, contextlib.suppress(asyncio.CancelledError):
+        ports = {"listen": settings.listen, "transparent-listen": settings.transparent_listen}
+        sockets = [stack.enter_context(bound(endpoint, name)) for name, endpoint in ports.items() if endpoint]
+        database, listener = prepare(settings), stack.enter_context(workers_socket())
+        database.close()
+        proxy = partial(proxy_process.main, settings, sockets, listener.getsockname())
+        proxies = [Forked(PROXY.rpartition(".")[2], proxy) for _ in range(settings.workers)]
+        asyncio.run(_serve(settings, database, sockets, listener, proxies))
 
 
 @click.command()
@@ -35,8 +53,14 @@ def addon_path() -> None:
     click.echo(Path(addons.__file__).with_name("gateway.py"))
 
 
-async def _serve(settings: Settings) -> None:
-    from poesia.addons.host import hosting, prepare
+async def _serve(
+    settings: Settings,
+    database: "Database",
+    sockets: list[socket.socket],
+    listener: socket.socket,
+    proxies: list[Forked],
+) -> None:
+    from poesia.addons.host import hosting
     from poesia.webadmin.welcome import what_to_do_next
 
     task = asyncio.current_task()
@@ -44,15 +68,12 @@ async def _serve(settings: Settings) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
     async with contextlib.AsyncExitStack() as stack:
-        ports = {"listen": settings.listen, "transparent-listen": settings.transparent_listen}
-        sockets = [stack.enter_context(bound(endpoint, name)) for name, endpoint in ports.items() if endpoint]
-        database, listener = prepare(settings), stack.enter_context(workers_socket())
         workers = listener.getsockname()
         services, *_ = await enter_together(
             stack,
             hosting(settings, database, Path(workers)),
             fork_server(settings, listener),
-            *(supervised(PROXY, settings, sockets, workers) for _ in range(settings.workers)),
+            *(supervised(PROXY, settings, sockets, workers, child=each) for each in proxies),
         )
         if settings.icap_listen or settings.smtp_listen:
             from poesia.channels.serving import serving_channels

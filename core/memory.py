@@ -3,7 +3,7 @@
 import ctypes
 
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # only glibc has it
-M_MMAP_THRESHOLD = -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def release_free_memory() -> None:
@@ -16,3 +16,5 @@ def map_large_blocks() -> None:
     """Each is then given back when freed. On glibc's heap, held bodies would take twice their size."""
     if _trim:
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**20)
+        # Left at its 128 KB, the heap would shrink and grow again for every page.
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**22)

@@ -1,7 +1,11 @@
-"""Cleaned bodies in the cache, for the next pupil. Only someone who has the original can decrypt one."""
+"""Cleaned bodies in the cache, for the next pupil, as their differences from the original.
+
+Only someone who has the original can decrypt one.
+"""
 
 import base64
 import hashlib
+import sys
 
 import msgspec
 from cryptography.fernet import Fernet, InvalidToken
@@ -9,22 +13,39 @@ from cryptography.fernet import Fernet, InvalidToken
 from poesia.cache.opening import Cache
 from poesia.engine.protocol import Cleaned
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 LARGEST = 4 * 2**20
 KEPT_SECONDS = 3600
+SHORTEST_PREFIX = 8  # that zstd takes
+PATCHING: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.window_log: (2 * LARGEST).bit_length(),
+    zstd.CompressionParameter.enable_long_distance_matching: True,
+}
 
 
 def find_copy(cache: Cache, key: str, original: bytes) -> Cleaned | None:
     if not isinstance(token := cache.get(key), str):
         return None
     try:
-        return msgspec.msgpack.decode(_cipher(key, original).decrypt(token), type=Cleaned)
-    except (InvalidToken, ValueError):
+        packed = zstd.decompress(_cipher(key, original).decrypt(token), _prefix(original))
+        return msgspec.msgpack.decode(packed, type=Cleaned)
+    except (InvalidToken, ValueError, zstd.ZstdError):
         return None
 
 
 def keep_copy(cache: Cache, key: str, original: bytes, cleaned: Cleaned) -> None:
     if len(original) <= LARGEST:
-        cache.set(key, _cipher(key, original).encrypt(msgspec.msgpack.encode(cleaned)).decode(), KEPT_SECONDS)
+        packed = zstd.compress(msgspec.msgpack.encode(cleaned), options=PATCHING, zstd_dict=_prefix(original))
+        cache.set(key, _cipher(key, original).encrypt(packed).decode(), KEPT_SECONDS)
+
+
+def _prefix(original: bytes) -> tuple[zstd.ZstdDict, int]:
+    return zstd.ZstdDict(original.rjust(SHORTEST_PREFIX), is_raw=True).as_prefix
 
 
 def _cipher(key: str, original: bytes) -> Fernet:

@@ -1,7 +1,11 @@
 """What the cache keeps of a cleaned page."""
 
+import random
+
+import pytest
+
 from poesia.cache.opening import LocalCache
-from poesia.engine.cleaned_copies import find_copy, keep_copy
+from poesia.engine.cleaned_copies import LARGEST, find_copy, keep_copy
 from poesia.engine.protocol import Cleaned
 
 
@@ -14,3 +18,12 @@ def test_a_copy_opens_only_with_its_original(tmp_path):
     for damaged in ("not a token", "\u00e9", 7):
         cache.set("key", damaged)
         assert find_copy(cache, "key", b"the original") is None
+
+
+@pytest.mark.parametrize("size", [0, 3, LARGEST])
+def test_a_copy_of_any_size_takes_little_room(tmp_path, size):
+    cache, original = LocalCache(tmp_path), random.Random(0).randbytes(size)
+    cleaned = Cleaned(original[: size // 2] + b"[-]" + original[size // 2 + 40 :], 1, [])
+    keep_copy(cache, "key", original, cleaned)
+    assert find_copy(cache, "key", original) == cleaned
+    assert len(cache.get("key")) < 2000

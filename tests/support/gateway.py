@@ -106,7 +106,7 @@ class Gateway:
             psutil.Process(self.process.pid),
             *psutil.Process(self.process.pid).children(recursive=True),
         ]
-        return [process for process in family if module in " ".join(_command_line(process))]
+        return [process for process in family if module in _name_of(process)]
 
     def poesia(self, *arguments):
         result = CliRunner().invoke(main, [*arguments, "--data-dir", str(self.data_dir)])
@@ -122,11 +122,12 @@ class Gateway:
         return Pupil(self.port, self.ca)
 
 
-def _command_line(process):
+def _name_of(process):
+    """A forked child has its parent's command line, and a name of its own."""
     try:
-        return process.cmdline()
+        return " ".join([process.name(), *process.cmdline()]) if process.cmdline() else ""
     except psutil.NoSuchProcess:
-        return []
+        return ""
 
 
 class Pupil:
