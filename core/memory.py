@@ -12,9 +12,9 @@ def release_free_memory() -> None:
         _trim(0)
 
 
-def map_large_blocks() -> None:
+def map_large_blocks(size: int = 2**20) -> None:
     """Each is then given back when freed. On glibc's heap, held bodies would take twice their size."""
     if _trim:
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**20)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, size)
         # Left at its 128 KB, the heap would shrink and grow again for every page.
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**22)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 4 * size)

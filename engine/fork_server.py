@@ -14,10 +14,12 @@ import socket
 import sys
 from pathlib import Path
 
-from poesia.core.memory import release_free_memory
+from poesia.core.memory import map_large_blocks, release_free_memory
 from poesia.core.settings import Settings
 from poesia.engine.children import announce_ready, run_as_child
 from poesia.engine.worker import Worker
+
+LARGE_BLOCK = 2**22  # a picture's layers are smaller, and are made anew for every picture
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 def main(settings: Settings, sockets: list[socket.socket]) -> None:
     (listener,) = sockets
     worker = Worker(settings)
+    map_large_blocks(LARGE_BLOCK)
     gc.collect()
     release_free_memory()
     gc.freeze()  # or the collector would write to, and so copy, every shared page

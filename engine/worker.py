@@ -138,8 +138,9 @@ class Worker:
 
     def _open(self, content: Content, light: list[str]) -> Document:
         document = Document(content)
-        with _parsing(content):
-            _ = document.page
+        if content.kind is not Kind.PICTURE:
+            with _parsing(content):
+                _ = document.page
         for name in light:
             self.filters[name].reveal(document)
         return document

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from poesia.models.pictures import Pixels
@@ -53,19 +54,19 @@ def _sampled(frame: Image.Image) -> Image.Image:
         # Levels go by their rank, so that neither an odd scale nor a few glaring pixels can hide the rest.
         levels, ranks = np.unique(np.asarray(small), return_inverse=True)
         small = Image.fromarray((ranks * 255 // max(1, len(levels) - 1)).astype(np.uint8))
-    return small.convert("RGBA" if small.has_transparency_data else "RGB")
+    mode = "RGBA" if small.has_transparency_data else "RGB"
+    return small if small.mode == mode else small.convert(mode)
 
 
 def _most_different(frames: Iterable[Image.Image]) -> list[Image.Image]:
     """Unlike frames taken at even steps, these include a scene that is on show only once."""
     kept: list[Image.Image] = []
-    sketches = []
+    sketches: list[NDArray[np.int16]] = []
     for frame in frames:
         kept.append(frame)
-        sketches.append(
-            np.asarray(frame.resize((16, 16), Image.Resampling.NEAREST).convert("RGBA"), np.int16)
-        )
         if len(kept) > MAX_FRAMES:
+            small = (each.resize((16, 16), Image.Resampling.NEAREST) for each in kept[len(sketches) :])
+            sketches += (np.asarray(each.convert("RGBA"), np.int16) for each in small)
             pairs = np.array(list(combinations(range(len(kept)), 2)))
             earlier, later = np.stack(sketches)[pairs.T]
             repeat = pairs[np.abs(earlier - later).sum(axis=(1, 2, 3)).argmin(), 1]

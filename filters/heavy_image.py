@@ -3,6 +3,7 @@
 import hashlib
 
 from poesia.core.categories import PORNOGRAPHY
+from poesia.core.content import Kind
 from poesia.core.errors import TooLarge
 from poesia.core.report import Report
 from poesia.core.settings import Settings
@@ -34,12 +35,14 @@ class HeavyImage(Filter):
     def report(self, document: Document) -> Report:
         scores: list[float] = []
         pictures = 0
+        # A picture by itself is remembered in the cache.
+        look = self.model.probability if document.content.kind is Kind.PICTURE else self._probability
         for views in pictures_in(document):
             pictures += 1
             if len(scores) + len(views) > MAX_LOOKS:
                 raise TooLarge(f"it holds more than {MAX_LOOKS} pictures")
             for view in views:
-                scores.append(self._probability(view, quick=len(scores) >= CAREFUL_LOOKS))
+                scores.append(look(view, quick=len(scores) >= CAREFUL_LOOKS))
         if not scores:
             return self.abstain("no picture larger than an icon")
         return Report(

@@ -98,7 +98,9 @@ def _on_black(pixels: Pixels, height: int, width: int) -> Pixels:
 
 
 def _planes(pixels: Pixels) -> Tensor:
-    return np.multiply(cv2.split(pixels)[::-1], 1 / 255, dtype=np.float32)
+    planes = np.array(cv2.split(pixels)[::-1], np.float32)
+    planes *= 1 / 255
+    return planes
 
 
 def _rewritten(weights: Path) -> list[Network]:

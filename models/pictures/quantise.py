@@ -27,6 +27,7 @@ SAMPLE_SIZE = (256, 160)
 HEADROOM = 2  # other pictures excite the layers more than the samples do
 SILU_FLOOR = -8  # the activation makes anything lower zero, so no precision is spent on it
 LARGEST_WEIGHT = 63  # with 127, sums overflow on processors without VNNI
+LONGEST_SIDE = 1024  # of any layer
 CONTRIBUTED = "com.microsoft"  # the domain of onnxruntime's own operators
 KEEPING_SCALE = ("MaxPool", "Resize", "Split")
 
@@ -81,7 +82,7 @@ class Quantiser:
             ordered = result + given if node.op_type == "Concat" else given + result
             self._copy(node, f"QLinear{node.op_type}", ordered, CONTRIBUTED)
         elif node.op_type in KEEPING_SCALE:
-            self.nodes.append(node)
+            self.nodes += self._doubled(inputs[0], output) if node.op_type == "Resize" else [node]
             for name in node.output:
                 self._scales[name], self._coding[name] = self._scales[inputs[0]], self._coding[inputs[0]]
 
@@ -91,6 +92,22 @@ class Quantiser:
         coding, exact = self._code(output, *self._ranges[output]), f"{output}/float"
         self.nodes.append(helper.make_node("QuickGelu", [given], [exact], domain=CONTRIBUTED, alpha=1.0))
         self.nodes.append(helper.make_node("QuantizeLinear", [exact, *coding], [output]))
+
+    def _doubled(self, source: str, output: str) -> list[NodeProto]:
+        """Twice as high and wide, by copying whole pixels and rows. Resize would copy a byte at a time."""
+        last = f"{output}/pixels"
+        nodes = [helper.make_node("Transpose", [source], [last], perm=[0, 2, 3, 1])]
+        halves = self._constant(np.arange(LONGEST_SIDE) // 2, np.int64)
+        for axis in (2, 1):
+            size, twice, places, doubled = (f"{output}/{axis}/{step}" for step in range(4))
+            nodes += [
+                helper.make_node("Shape", [last], [size], start=axis, end=axis + 1),
+                helper.make_node("Add", [size, size], [twice]),
+                helper.make_node("Slice", [halves, self._constant([0], np.int64), twice], [places]),
+                helper.make_node("Gather", [last, places], [doubled], axis=axis),
+            ]
+            last = doubled
+        return [*nodes, helper.make_node("Transpose", [last], [output], perm=[0, 3, 1, 2])]
 
     def _decoded(self, name: str) -> str:
         self.nodes.append(helper.make_node("DequantizeLinear", self._coded(name), [f"{name}/decoded"]))
