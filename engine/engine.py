@@ -22,7 +22,7 @@ from poesia.decision.concern import CONCERN, concern_of, is_urgent
 from poesia.decision.decide import decide, decide_address
 from poesia.engine.cleaned_copies import find_copy, keep_copy
 from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
-from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, Pool, fork_server, workers_socket
+from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, SPARE_SECONDS, Pool, fork_server, workers_socket
 from poesia.engine.protocol import Clean, Cleaned, Greeting, Plan, Score, Scored
 from poesia.engine.quotes import with_quotes
 from poesia.extract.segments import Notice
@@ -66,6 +66,7 @@ class Engine:
             stack.callback(self.cache.close)
             await self.pools["light"].warm_up()
             await stack.enter_async_context(in_background(every(PUBLISH_SECONDS, self._publish)))
+            await stack.enter_async_context(in_background(every(SPARE_SECONDS / 4, self._retire_spares)))
             self._stack = stack.pop_all()
         return self
 
@@ -163,6 +164,10 @@ class Engine:
         self.metrics.publish(
             {f'poesia_queue_depth{{stage="{name}"}}': pool.places for name, pool in self.pools.items()}
         )
+
+    async def _retire_spares(self) -> None:
+        for pool in self.pools.values():
+            pool.retire_spares()
 
     def _greeted(self, greeting: Greeting) -> None:
         self._facts = greeting.filters

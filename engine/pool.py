@@ -30,7 +30,9 @@ from poesia.engine.protocol import (
 )
 
 RECENT_JOBS = 32
-RETIRE_AFTER_SIZE = 4 * 2**20  # a process keeps the heap that a large document made it grow
+# A worker's heap grows with a large document, and slowly with all that it reads. A new worker costs little.
+RETIRE_AFTER_SIZE, RETIRE_AFTER_JOBS = 4 * 2**20, 2000
+SPARE_SECONDS = 10  # for which the further workers that a rush called for are kept
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Connection:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
     pid: int | None = None
+    jobs: int = 0
+    used_at: float = 0
 
     async def receive(self) -> bytes:
         (size,) = SIZE.unpack(await self.reader.readexactly(SIZE.size))
@@ -105,6 +109,11 @@ class Pool:
 
     async def warm_up(self) -> None:
         self._idle.append(await self._connect())
+
+    def retire_spares(self) -> None:
+        """The latest worker to be used stays."""
+        while len(self._idle) > 1 and time.monotonic() - self._idle[0].used_at > SPARE_SECONDS:
+            self._idle.pop(0).writer.close()
 
     def close(self) -> None:
         while self._idle:
@@ -175,7 +184,8 @@ class Pool:
         except BaseException:
             worker.end()
             raise
-        if len(job.content.body) > RETIRE_AFTER_SIZE:
+        worker.jobs, worker.used_at = worker.jobs + 1, time.monotonic()
+        if len(job.content.body) > RETIRE_AFTER_SIZE or worker.jobs >= RETIRE_AFTER_JOBS:
             worker.writer.close()
         else:
             self._idle.append(worker)

@@ -1,3 +1,4 @@
+import base64
 import contextlib
 import io
 import os
@@ -152,11 +153,15 @@ def test_damaged_weights_are_named(tmp_path):
             Detector()
 
 
-def test_a_picture_met_again_is_not_looked_at_again(heavy):
-    first = heavy.report(document(HARMLESS["small"]))
+def test_a_picture_met_again_in_another_page_is_not_looked_at_again(heavy):
+    def page_with(picture):
+        address = b"data:image/png;base64," + base64.b64encode(document(picture).content.body)
+        return Document(Content(Kind.PAGE, body=b'<img src="%b">' % address))
+
+    first = heavy.report(page_with(HARMLESS["small"]))
     with mock.patch.object(heavy.model, "probability", return_value=1.0):
-        assert heavy.report(document(HARMLESS["small"])) == first
-        assert heavy.report(document(HARMLESS["small"].rotate(90))).scores[PORNOGRAPHY] == 1
+        assert heavy.report(page_with(HARMLESS["small"])) == first
+        assert heavy.report(page_with(HARMLESS["small"].rotate(90))).scores[PORNOGRAPHY] == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
