@@ -2,13 +2,16 @@
 
 import contextlib
 import smtplib
-import ssl
 from collections.abc import Iterator
+from functools import cache
 from urllib.parse import unquote, urlsplit
 
-from poesia.core.download import trusted_authorities
+from poesia.core.download import tls_context
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
+
+# Loading the authorities takes longer than a message. Not the downloads' own, which is set up for HTTP.
+_tls_context = cache(tls_context.__wrapped__)
 
 
 class ServerUnavailable(PoesiaError):
@@ -20,7 +23,7 @@ def connected(
     address: str, settings: Settings, silence: float = 60, needs_tls: bool = True
 ) -> Iterator[smtplib.SMTP]:
     """TLS is used wherever it is offered, and a password never goes without it."""
-    url, tls = urlsplit(address), ssl.create_default_context(cadata=trusted_authorities(settings))
+    url, tls = urlsplit(address), _tls_context(settings)
     host = url.hostname or "localhost"
     with contextlib.ExitStack() as stack:
         try:

@@ -4,10 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from poesia.core.errors import PoesiaError
+from poesia.core.school import School
 from poesia.core.smtp import ServerUnavailable
 from poesia.digest.editor import Editor, oldest_news
 from poesia.digest.polling import Poll
@@ -35,6 +36,8 @@ class Run:
     day: date
     tell: Callable[[str], None]
     warn: Callable[[str], None]
+    # By group, with the school that each was made for. A group's readers share most of their lines.
+    _screens: dict[str, tuple[School, Screen]] = field(default_factory=dict)
 
     async def all(self) -> None:
         await self.poll()
@@ -109,9 +112,11 @@ class Run:
         return oldest_news(self.day, self.gate.school.current.time_zone)
 
     def _screen(self, reader: Reader) -> Screen:
-        if reader.group not in self.gate.school.current.groups:
+        if reader.group not in (school := self.gate.school.current).groups:
             raise PoesiaError(f"the group {reader.group!r} is gone: choose another in the admin")
-        return Screen(self.gate, reader.group)
+        if reader.group not in self._screens or self._screens[reader.group][0] is not school:
+            self._screens[reader.group] = school, Screen(self.gate, reader.group)
+        return self._screens[reader.group][1]
 
     async def _edit_for(self, reader: Reader, editor: Editor) -> bool:
         screen = self._screen(reader)

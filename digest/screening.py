@@ -31,6 +31,7 @@ class Screen:
         self._gate, school = _without_timetable(gate), gate.school.current
         self.group = school.groups[group]
         self._policy = policy_for(self.group, gate.engine.settings, school)
+        self._passed: dict[str, bool] = {"": True}
 
     async def admit(self, url: str) -> Admission:
         return await self._gate.admit(Visit(Client(), url), group=self.group)
@@ -38,8 +39,11 @@ class Screen:
     async def passes(self, words: str) -> bool:
         """By themselves, so that no harmless text around them and no permission can excuse them.
         What a web page would have hidden or masked does not pass."""
-        if not words:
-            return True
+        if words not in self._passed:
+            self._passed[words] = await self._passes(words)
+        return self._passed[words]
+
+    async def _passes(self, words: str) -> bool:
         verdict = await self._gate.engine.judge(_text(words), self._policy, by_segment=True)
         report = verdict.reports.get(SEGMENTS)
         needs_cleaning = report and (
