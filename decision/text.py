@@ -7,11 +7,11 @@ from poesia.core.verdict import Signal
 from poesia.decision.concern import NOTICED_ABOVE
 from poesia.decision.signals import signals_named
 from poesia.models.text.combiner import HEAVY, LANGUAGE, LIGHT, Combiner, Formulas, Measures, weigh
+from poesia.models.text.measures import LONG
 from poesia.models.text.outputs import ABUSED, DISTRESS
 
 # Below this fraction of the threshold, a second opinion too seldom changes the verdict to be worth its time.
 DOUBT_BEGINS, DOUBT_IN_LONG_PAGE = 0.05, 0.12
-LONG = 30  # passages; reading fewer costs little
 SURE = 0.99  # of pornography, which words alone can prove, and which no other category outranks
 SHORT = 6  # passages; so few cost the encoder little, and give the light model little to go on
 TYPED = 3  # passages, at most, of someone seeking help

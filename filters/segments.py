@@ -12,6 +12,7 @@ from poesia.core.report import Report, Span
 from poesia.filters.base import Stage
 from poesia.filters.document import Document
 from poesia.filters.text.base import TextFilter
+from poesia.filters.text.close_reader import CloseReader
 from poesia.filters.text.disguises import WORD
 from poesia.filters.text.passages import PASSAGE
 from poesia.filters.text.reading import WORTH_READING, language_of
@@ -50,16 +51,16 @@ class Segments(TextFilter):
         suspicion = self._suspicion(reading.logits)
         has_words = reading.listed[:, [LISTS.index(name) for name in MASKED]].any(axis=1)
         suspects = np.flatnonzero(has_words | (suspicion > WORTH_READING))
-        passages, terms, found = [], [], 0.0
+        passages, terms, found, reader = [], [], 0.0, CloseReader(self.models, len(places))
         for rank, number in enumerate(suspects[np.argsort(-suspicion[suspects], kind="stable")]):
             least = WORTH_READING - _rarity(found, len(places))
             if suspicion[number] <= least and not has_words[number]:
                 continue
             piece, closely = texts[number], rank < MOST_READ and suspicion[number] > least
-            chances = self._chances(piece, reading.logits[number], closely)
+            chances = self._chances(piece, reading.logits[number], reader if closely else None)
             found += max(chances.values()) ** 2
             spans = [Span(0, len(piece), *each) for each in chances.items()]
-            spans += self._worst_sentence(piece, language, chances) if closely else ()
+            spans += self._worst_sentence(piece, language, chances, reader) if closely else ()
             words = list(self._masked(piece, language, chances)) if has_words[number] else []
             spans = [
                 span
@@ -78,7 +79,9 @@ class Segments(TextFilter):
         removable = logits[:, [outputs.index(name) for name in REMOVABLE]].max(axis=1)
         return np.maximum(removable, logits[:, outputs.index(INSULT)] - 1)
 
-    def _worst_sentence(self, piece: str, language: str, chances: dict[str, float]) -> list[Span]:
+    def _worst_sentence(
+        self, piece: str, language: str, chances: dict[str, float], reader: CloseReader
+    ) -> list[Span]:
         """Harmless sentences may drown one that is not. It counts if it is plainly worse than the whole."""
         if len(sentences := list(SENTENCE.finditer(piece))) < 2 or max(chances.values()) > PLAINLY:
             return []
@@ -86,14 +89,15 @@ class Segments(TextFilter):
         suspicion = self._suspicion(logits)
         if suspicion[worst := suspicion.argmax()] < 0:
             return []
-        alone = self._chances(sentences[worst][0], logits[worst], closely=True)
+        alone = self._chances(sentences[worst][0], logits[worst], reader)
         return [Span(0, len(piece), name, chance) for name, chance in alone.items() if chance > PLAINLY]
 
-    def _chances(self, piece: str, light: Floats, closely: bool) -> dict[str, float]:
-        """If the encoder does not read it, the light model's logits stand in."""
+    def _chances(self, piece: str, light: Floats, reader: CloseReader | None) -> dict[str, float]:
+        """If no encoder reads it, the light model's logits stand in."""
         measures = {HEAVY: piece_measures(self.models.light.outputs, light)}
-        if closely and self.models.heavy:
-            measures = {HEAVY: piece_measures(self.models.heavy.outputs, self.models.read_closely(piece))}
+        if reader and self.models.heavy:
+            logits = reader.read(piece, float(light.max()))
+            measures = {HEAVY: piece_measures(self.models.heavy.outputs, logits)}
         chance_of = partial(weigh, self.models.combiner.piece, measures=measures)
         return {name: chance_of(name) for name in REMOVABLE} | {PROFANITY: chance_of(INSULT)}
 

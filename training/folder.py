@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from poesia.core.settings import SHIPPED_MODELS
+from poesia.models.text.files import text_folder
+from poesia.models.text.heavy import HEAVY_FILE, QUICK_FILE
 
 MODEL_SUFFIXES = (".npz", ".onnx", ".json", ".toml")
 
@@ -23,6 +25,8 @@ def filled_in(out: Path) -> Iterator[Path]:
             for file in _files(source):
                 if (draft / file.parent.name).is_dir():
                     shutil.copyfile(file, draft / file.relative_to(source))
+        if (text_folder(out) / HEAVY_FILE).exists() and not (text_folder(out) / QUICK_FILE).exists():
+            (text_folder(draft) / QUICK_FILE).unlink()  # the shipped one belongs to another encoder
         copied = {file.relative_to(draft) for file in _files(draft)}
         yield draft
         made = {file.relative_to(draft) for file in _files(draft)}

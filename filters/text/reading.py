@@ -16,7 +16,7 @@ from poesia.filters.text.vocabulary import Vocabulary
 from poesia.filters.text.words import REMEMBERED_WORDS, WordReader
 from poesia.models.text.combiner import COMBINER_FILE, LANGUAGE, Combiner
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
-from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
+from poesia.models.text.heavy import HEAVY_FILE, QUICK_FILE, HeavyModel
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import LIGHT_FILE, Floats, LightModel
 from poesia.models.text.measures import PassageScores
@@ -36,13 +36,15 @@ class TextModels:
         self.light, self.combiner = LightModel.load(folder), Combiner.load(models_dir)
         # Models trained with `--heavy none` have no encoder, and their combiner never asks for one.
         self.heavy = HeavyModel(folder, self.lexicon) if self.combiner.both else None
+        has_quick = self.heavy and (folder / QUICK_FILE).exists()
+        self.quick = HeavyModel(folder, self.lexicon, QUICK_FILE) if has_quick else None
         for outputs in (self.light.outputs, (self.heavy or self.light).outputs):
             if missing := [name for name in CATEGORIES if name not in outputs]:
                 raise PoesiaError(
                     f"The text models in {folder} do not score {missing[0]}: run `poesia train`"
                 )
         self._vocabularies: dict[str, Vocabulary] = {}
-        self.read_closely = lru_cache(REMEMBERED_PASSAGES)(self._read_closely)
+        self._logits = lru_cache(REMEMBERED_PASSAGES)(self._encode)
 
     def read_lightly(self, passages: Iterable[str], language: str) -> PassageScores:
         batches = list(batched(passages, PASSAGES_AT_ONCE)) or [()]
@@ -57,17 +59,24 @@ class TextModels:
             self._vocabularies[language] = Vocabulary(self.reader, self.light, language)
         return self._vocabularies[language]
 
-    def _read_closely(self, passage: str) -> Floats:
+    def read_closely(self, passage: str) -> Floats:
         """The encoder's logits."""
         assert self.heavy
-        return self.heavy.logits(tuple(self.heavy.encoding.tokens(self.unmasker.plain_text(passage))))
+        return self._logits(self.heavy, passage)
+
+    def read_quickly(self, passage: str) -> Floats:
+        assert self.quick
+        return self._logits(self.quick, passage)
+
+    def _encode(self, model: HeavyModel, passage: str) -> Floats:
+        return model.logits(tuple(model.encoding.tokens(self.unmasker.plain_text(passage))))
 
 
 _loaded = lru_cache(1)(TextModels)
 
 
 def text_models(models_dir: Path) -> TextModels:
-    files = WORDS_FILE, LIGHT_FILE, HEAVY_FILE, TOKENIZER_FILE, COMBINER_FILE
+    files = WORDS_FILE, LIGHT_FILE, HEAVY_FILE, QUICK_FILE, TOKENIZER_FILE, COMBINER_FILE
     return _loaded(models_dir, version_of(*(text_folder(models_dir) / file for file in files)))
 
 

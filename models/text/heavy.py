@@ -1,4 +1,4 @@
-"""The distilled multilingual encoder, as int8 ONNX."""
+"""The distilled multilingual encoder and its small, quick copy, as int8 ONNX."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from poesia.models.text.files import made_by_an_earlier_release
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.tokens import TOKENIZER_FILE, load_tokenizer
 
-HEAVY_FILE = "heavy.onnx"
+HEAVY_FILE, QUICK_FILE = "heavy.onnx", "quick.onnx"
 MOST_TOKENS = 80
 LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -42,9 +42,9 @@ class Encoding:
 
 
 class HeavyModel:
-    def __init__(self, folder: Path, lexicon: Lexicon) -> None:
+    def __init__(self, folder: Path, lexicon: Lexicon, file: str = HEAVY_FILE) -> None:
         self.encoding = Encoding(folder, lexicon)
-        self._session = open_session(folder / HEAVY_FILE, without=["SkipLayerNormFusion"])  # slower fused
+        self._session = open_session(folder / file, without=["SkipLayerNormFusion"])  # slower fused
         self.outputs: list[str] = self._session.get_modelmeta().custom_metadata_map.get("outputs", "").split()
         if not self.outputs:
             raise made_by_an_earlier_release(folder)

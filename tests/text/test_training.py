@@ -10,6 +10,7 @@ from poesia.cli.main import main
 from poesia.core.categories import CATEGORIES
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.decision.presets import PRESETS
+from poesia.training.folder import filled_in
 from poesia.training.text import fitting, sentences, written
 from poesia.training.text.context import in_context
 from poesia.training.text.corpus import Split, read_saved_pages
@@ -71,7 +72,16 @@ def models(rows, tmp_path_factory):
 def test_a_trained_folder_holds_all_that_the_gateway_loads(models):
     made = {str(file.relative_to(models)) for file in models.rglob("*")}
     assert {"text/light.npz", "text/costs.json", "pictures/skin.npz", "address/weights.npz"} <= made
-    assert "text/heavy.onnx" not in made
+    assert not {"text/heavy.onnx", "text/quick.onnx"} & made
+
+
+def test_a_schools_own_encoder_is_not_given_the_shipped_quick_one(tmp_path):
+    (tmp_path / "text").mkdir()
+    (tmp_path / "text/heavy.onnx").write_bytes(b"its own")
+    with filled_in(tmp_path):
+        pass
+    assert (tmp_path / "text/light.npz").exists()
+    assert not (tmp_path / "text/quick.onnx").exists()
 
 
 def test_training_reports_other_languages_in_one_column(models):

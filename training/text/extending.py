@@ -12,8 +12,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from poesia.filters.text.disguises import Unmasker
-from poesia.models.text.heavy import HEAVY_FILE, HeavyModel
+from poesia.models.text.heavy import HEAVY_FILE, QUICK_FILE
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import Floats, LightModel
 from poesia.training.text.distilling import Recipe, fit, misfit
@@ -22,9 +21,13 @@ from poesia.training.text.examples import Example
 from poesia.training.text.light import light_batches, light_logits, train_light
 from poesia.training.text.mixture import label_table
 from poesia.training.text.packing import Passages
+from poesia.training.text.quick import answers
 
-RECIPE = Recipe("the present encoder", 6, 7e-5, 2, 1500)
-FROZEN_LAYERS = 2
+PASSES = 2
+RECIPES = {
+    HEAVY_FILE: Recipe("the present encoder", 6, 7e-5, PASSES, 1500),
+    QUICK_FILE: Recipe("the present quick encoder", 2, 3e-4, PASSES, 1500),
+}
 HELD, HELD_LIGHTLY = 6000, 60_000  # examples, for each model
 DROPPED = 0.12  # of a sentence's words, so that it is not merely learned by heart
 SUREST = 0.97  # a label counts for no more
@@ -36,22 +39,25 @@ def extend(
     """`others` are in random order."""
     chance = random.Random(seed)
     torch.manual_seed(seed)
-    new = [
-        _thinned(example, chance) if again else example
-        for again in range(int(RECIPE.passes))
-        for example in new
-    ]
+    new = [_thinned(example, chance) if again else example for again in range(PASSES) for example in new]
     _extend_light(new, others[:HELD_LIGHTLY], lexicon, folder, seed)
-    heavy, plain_text = HeavyModel(folder, lexicon), Unmasker(lexicon).plain_text
-    tokens = [heavy.encoding.tokens(plain_text(example.text)) for example in (*new, *others[:HELD])]
-    answers = np.array([heavy.logits(tuple(each)) for each in tokens[len(new) :]])
-    targets = torch.from_numpy(np.vstack([label_table(new) * SUREST, expit(answers)]))
-    model = imported(folder / HEAVY_FILE, RECIPE.layers)
-    for frozen in (model.places, model.norm, model.layers[:FROZEN_LAYERS]):
+    for file in RECIPES:
+        if (folder / file).exists():
+            _extend_encoder(new, others[:HELD], lexicon, folder / file, seed)
+
+
+def _extend_encoder(
+    new: Sequence[Example], others: Sequence[Example], lexicon: Lexicon, file: Path, seed: int
+) -> None:
+    texts, recipe = [example.text for example in (*new, *others)], RECIPES[file.name]
+    tokens, logits = zip(*answers(lexicon, file.parent, file.name, texts), strict=True)
+    targets = torch.from_numpy(np.vstack([label_table(new) * SUREST, expit(logits[len(new) :])]))
+    model = imported(file, recipe.layers)
+    for frozen in (model.places, model.norm, model.layers[: recipe.layers // 3]):
         frozen.requires_grad_(False)
     order = np.random.default_rng(seed).permutation(len(tokens))
-    fit(model, RECIPE, Passages(tokens), order, lambda numbers, logits, _: misfit(targets[numbers], logits))
-    export(model, folder / HEAVY_FILE)
+    fit(model, recipe, Passages(tokens), order, lambda numbers, its, _: misfit(targets[numbers], its))
+    export(model, file)
 
 
 def _extend_light(

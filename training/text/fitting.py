@@ -4,7 +4,6 @@ The models that never saw a source score it, and those scores alone calibrate th
 dealt into a few folds, so that each is left out once, at a bearable cost.
 """
 
-import json
 import multiprocessing
 import zlib
 from collections import Counter, defaultdict
@@ -19,11 +18,10 @@ from poesia.core.errors import PoesiaError
 from poesia.models.text.heavy import HEAVY_FILE
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import LIGHT_FILE, Floats
-from poesia.models.text.tokens import TOKENIZER_FILE
 from poesia.training.text.corpus import Split
 from poesia.training.text.examples import PLAIN, TRICKY, Example, fingerprint
 from poesia.training.text.light import light_batches, light_logits, train_light
-from poesia.training.text.mixture import draws, fragments, label_table, single_words
+from poesia.training.text.mixture import distinct, draws, label_table, with_further_text
 from poesia.training.text.sources import source_named
 
 FOLDS = 4
@@ -93,16 +91,13 @@ class Fitter:
     ) -> None:
         self._work, self._seed, self._distiller, self.on_gpu = work, seed, None, False
         folds, scored = folds_of(examples), _scored_texts(examples)
-        taught = list(examples)
         if encoder:
             try:
                 from poesia.training.text.distilling import Distiller, choose_tokens, has_gpu
             except ImportError as error:
                 raise PoesiaError(f"{error}: install the `train` extra, or use --heavy keep") from error
             choose_tokens([example.text for example in examples], work)
-            vocabulary = json.loads((work / TOKENIZER_FILE).read_bytes())["model"]["vocab"]
-            taught += [*fragments(examples, seed), *single_words([piece for piece, _ in vocabulary])]
-        taught = list({each.text: each for each in reversed(taught)}.values())  # boilerplate counts once
+        taught = with_further_text(examples, work, seed) if encoder else distinct(examples)
         self._texts = [example.text for example in taught]
         if encoder:
             self._distiller, self.on_gpu = Distiller(self._texts, lexicon, work), has_gpu()

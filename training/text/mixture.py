@@ -1,14 +1,17 @@
 """How often the teachers see each example, and the further text that the students are taught on."""
 
+import json
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from poesia.core.categories import HATE, PORNOGRAPHY
 from poesia.models.text.light import Floats
 from poesia.models.text.outputs import OUTPUTS
+from poesia.models.text.tokens import TOKENIZER_FILE
 from poesia.training.text.corpus import Split
 from poesia.training.text.examples import PLAIN, TRICKY, Example, Origin
 from poesia.training.text.sources import source_named
@@ -49,7 +52,20 @@ def _draws(name: str, origin: Origin, kind: str, size: int) -> float:
     return float(min((POOL / size) ** 0.5, MOST_REPEATS) * trust * BY_ORIGIN[origin])
 
 
-def fragments(examples: Sequence[Example], seed: int) -> Iterator[Example]:
+def with_further_text(examples: Sequence[Example], folder: Path, seed: int) -> list[Example]:
+    """With fragments of them, and the words of the tokenizer in `folder`."""
+    vocabulary = json.loads((folder / TOKENIZER_FILE).read_bytes())["model"]["vocab"]
+    return distinct(
+        [*examples, *_fragments(examples, seed), *_single_words([piece for piece, _ in vocabulary])]
+    )
+
+
+def distinct(examples: Sequence[Example]) -> list[Example]:
+    """Boilerplate counts once."""
+    return list({each.text: each for each in reversed(examples)}.values())
+
+
+def _fragments(examples: Sequence[Example], seed: int) -> Iterator[Example]:
     """A few words of a passage, unlabelled. Searches, titles and menus are as short as these."""
     chance = random.Random(seed)
     for example in examples:
@@ -60,7 +76,7 @@ def fragments(examples: Sequence[Example], seed: int) -> Iterator[Example]:
                 yield example._replace(text=" ".join(words[start : start + size]), labels={}, row=-1)
 
 
-def single_words(pieces: Sequence[str]) -> Iterator[Example]:
+def _single_words(pieces: Sequence[str]) -> Iterator[Example]:
     """The encoder's whole words, unlabelled: they teach the light model a little of every language."""
     for piece in pieces:
         if piece.startswith("▁") and piece[1:].isalpha() and len(piece.encode()) > 6:

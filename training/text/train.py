@@ -10,7 +10,7 @@ from poesia.core.errors import PoesiaError
 from poesia.filters.text.words import WordReader
 from poesia.models.text.combiner import Combiner
 from poesia.models.text.files import WORDS_FILE, text_folder
-from poesia.models.text.heavy import HEAVY_FILE
+from poesia.models.text.heavy import HEAVY_FILE, QUICK_FILE
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import LIGHT_FILE
 from poesia.models.text.tokens import TOKENIZER_FILE
@@ -44,9 +44,14 @@ def train_text(
     fit_models(examples, lexicon, work, encoder, seed)
     for name in (LIGHT_FILE, HEAVY_FILE, TOKENIZER_FILE) if encoder else (LIGHT_FILE,):
         shutil.copyfile(work / name, folder / name)
+    if encoder:
+        from poesia.training.text.quick import train_quick
+
+        (folder / QUICK_FILE).unlink(missing_ok=True)  # it knows other tokens
+        train_quick(examples, lexicon, folder, seed)
     if heavy is Heavy.NONE:
         earlier = Combiner(earlier.light, {}, earlier.piece)
-        for name in (HEAVY_FILE, TOKENIZER_FILE):
+        for name in (HEAVY_FILE, QUICK_FILE, TOKENIZER_FILE):
             (folder / name).unlink(missing_ok=True)
     save_languages(folder)
     natural = [example for example in examples if example.row >= 0]

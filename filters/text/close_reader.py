@@ -1,0 +1,30 @@
+"""Chooses the encoder that reads each suspect passage of a page."""
+
+from poesia.filters.text.reading import TextModels
+from poesia.models.text.light import Floats
+from poesia.models.text.measures import LONG
+
+QUICK_SHARE = 0.7  # against the light model, in the mean of their logits
+CLEARED_BELOW, FOUND_ABOVE = -1.5, 1.0  # logits
+
+
+class CloseReader:
+    """A long page has many suspects by chance, so the quick encoder may clear them.
+
+    It misses harm that is put mildly, and harm seldom comes alone. So after a find it is not asked again.
+    """
+
+    def __init__(self, models: TextModels, passages: float) -> None:
+        self._models, self._is_quick = models, bool(models.quick) and passages > LONG
+        self._harms = slice(len(models.light.outputs))  # the encoders also score concerns
+
+    def read(self, passage: str, suspicion: float) -> Floats:
+        """An encoder's logits. `suspicion` is the light model's highest."""
+        if self._is_quick:
+            logits = self._models.read_quickly(passage)
+            if QUICK_SHARE * logits[self._harms].max() + (1 - QUICK_SHARE) * suspicion < CLEARED_BELOW:
+                return logits
+        logits = self._models.read_closely(passage)
+        if logits[self._harms].max() > FOUND_ABOVE:
+            self._is_quick = False
+        return logits
