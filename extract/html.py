@@ -12,9 +12,9 @@ from poesia.extract.segments import Notice, Run, Segment, rewrite
 
 SCRIPT = re.compile(r"<script\b[^>]*+>(.*?)</script", re.IGNORECASE | re.DOTALL)
 # JSON, alone or as a value in code, and the forms in which frameworks hand a page's data to its scripts.
-DATA_START = re.compile(
-    r"""\A\s*+[\[{]|[=(,]\s*+["']?\[?\{\\?"|__next_f\.push|__NUXT__|\.enqueue\(|__sveltekit"""
-)
+ALL_DATA = re.compile(r"\s*+[\[{]")
+DATA_START = re.compile(r"""[=(,]\s*+["']?\[?\{\\?"|__next_f\.push|__NUXT__|\.enqueue\(|__sveltekit""")
+SIGNS_OF_DATA = ('{"', '{\\"', "__", ".enqueue(")  # one is in every such start, and is far quicker to find
 DATA_ATTRIBUTE = re.compile(r"""\s(?!value\s*+=)[\w:-]++\s*+=\s*+["'][\[{]""", re.IGNORECASE)
 DATA_WITHIN = 2000  # characters from the script's start
 
@@ -59,4 +59,7 @@ def _data(source: str) -> Iterator[Segment]:
 
 
 def _data_start(script: str) -> int | None:
-    return found.start() if (found := DATA_START.search(script, 0, DATA_WITHIN)) else None
+    if ALL_DATA.match(start := script[:DATA_WITHIN]):
+        return 0
+    found = any(map(start.__contains__, SIGNS_OF_DATA)) and DATA_START.search(start)
+    return found.start() if found else None

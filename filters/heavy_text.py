@@ -36,7 +36,8 @@ class HeavyText(TextFilter):
         return report
 
     def _read(self, text: str, light: Report, most: int, outputs: Sequence[str]) -> Report:
-        suspects, reader = light.passages[:most], CloseReader(self.models, light.measures["passages"])
+        suspects = light.passages[:most]
+        reader = CloseReader(self.models, light.measures["passages"], self.models.light.outputs)
         texts = [text[start:end] for start, end, *_ in suspects]
         suspicions, sizes = [suspect.score for suspect in suspects], list(map(len, texts))
         logits = read_closely(suspicions, sizes, lambda at: reader.read(texts[at], _logit(suspicions[at])))

@@ -51,7 +51,8 @@ class Segments(TextFilter):
         suspicion = self._suspicion(reading.logits)
         has_words = reading.listed[:, [LISTS.index(name) for name in MASKED]].any(axis=1)
         suspects = np.flatnonzero(has_words | (suspicion > WORTH_READING))
-        passages, terms, found, reader = [], [], 0.0, CloseReader(self.models, len(places))
+        passages, terms, found = [], [], 0.0
+        reader = CloseReader(self.models, len(places), [*REMOVABLE, INSULT])
         for rank, number in enumerate(suspects[np.argsort(-suspicion[suspects], kind="stable")]):
             least = WORTH_READING - _rarity(found, len(places))
             if suspicion[number] <= least and not has_words[number]:
@@ -96,7 +97,7 @@ class Segments(TextFilter):
         """If no encoder reads it, the light model's logits stand in."""
         measures = {HEAVY: piece_measures(self.models.light.outputs, light)}
         if reader and self.models.heavy:
-            logits = reader.read(piece, float(light.max()))
+            logits = reader.read(piece, float(self._suspicion(light[None])[0]))
             measures = {HEAVY: piece_measures(self.models.heavy.outputs, logits)}
         chance_of = partial(weigh, self.models.combiner.piece, measures=measures)
         return {name: chance_of(name) for name in REMOVABLE} | {PROFANITY: chance_of(INSULT)}

@@ -1,5 +1,7 @@
 """Chooses the encoder that reads each suspect passage of a page."""
 
+from collections.abc import Iterable
+
 from poesia.filters.text.reading import TextModels
 from poesia.models.text.light import Floats
 from poesia.models.text.measures import LONG
@@ -14,17 +16,18 @@ class CloseReader:
     It misses harm that is put mildly, and harm seldom comes alone. So after a find it is not asked again.
     """
 
-    def __init__(self, models: TextModels, passages: float) -> None:
+    def __init__(self, models: TextModels, passages: float, wanted: Iterable[str]) -> None:
+        """`wanted` names the outputs that matter to its filter."""
         self._models, self._is_quick = models, bool(models.quick) and passages > LONG
-        self._harms = slice(len(models.light.outputs))  # the encoders also score concerns
+        self._wanted = [models.light.outputs.index(name) for name in wanted]
 
     def read(self, passage: str, suspicion: float) -> Floats:
-        """An encoder's logits. `suspicion` is the light model's highest."""
+        """An encoder's logits. `suspicion` is the light model's own."""
         if self._is_quick:
             logits = self._models.read_quickly(passage)
-            if QUICK_SHARE * logits[self._harms].max() + (1 - QUICK_SHARE) * suspicion < CLEARED_BELOW:
+            if QUICK_SHARE * logits[self._wanted].max() + (1 - QUICK_SHARE) * suspicion < CLEARED_BELOW:
                 return logits
         logits = self._models.read_closely(passage)
-        if logits[self._harms].max() > FOUND_ABOVE:
+        if logits[self._wanted].max() > FOUND_ABOVE:
             self._is_quick = False
         return logits

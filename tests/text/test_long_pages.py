@@ -2,6 +2,7 @@
 
 import pytest
 
+from poesia.core.categories import HATE
 from poesia.core.settings import SHIPPED_MODELS
 from poesia.filters.heavy_text import FIRST
 from poesia.filters.text.close_reader import CloseReader
@@ -31,12 +32,12 @@ def models():
 def test_the_quick_encoder_clears_only_a_harmless_line_of_a_long_page(
     models, passages, text, suspicion, is_read
 ):
-    logits = CloseReader(models, passages).read(text, suspicion)
+    logits = CloseReader(models, passages, [HATE]).read(text, suspicion)
     assert (logits.tolist() == models.read_closely(text).tolist()) is is_read
 
 
 def test_after_a_find_the_heavy_encoder_reads_every_suspect(models):
-    reader = CloseReader(models, LONG + 1)
+    reader = CloseReader(models, LONG + 1, [HATE])
     reader.read(HATEFUL, 0)
     assert reader.read(HARMLESS[0], 0).tolist() == models.read_closely(HARMLESS[0]).tolist()
 
@@ -50,7 +51,7 @@ def test_models_without_a_quick_encoder_have_every_suspect_read(models, tmp_path
     for file in (SHIPPED_MODELS / "text").iterdir():
         if file.name != QUICK_FILE:
             (tmp_path / "text" / file.name).symlink_to(file)
-    logits = CloseReader(TextModels(tmp_path, ""), LONG + 1).read(HARMLESS[0], 0)
+    logits = CloseReader(TextModels(tmp_path, ""), LONG + 1, [HATE]).read(HARMLESS[0], 0)
     assert logits.tolist() == models.read_closely(HARMLESS[0]).tolist()
 
 
