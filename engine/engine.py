@@ -20,7 +20,7 @@ from poesia.core.tasks import every, in_background
 from poesia.core.verdict import Verdict
 from poesia.decision.concern import CONCERN, concern_of, is_urgent
 from poesia.decision.decide import decide, decide_address
-from poesia.engine.cleaned_copies import find_copy, keep_copy
+from poesia.engine.copies import find_copy, keep_copy
 from poesia.engine.metrics import PUBLISH_SECONDS, Metrics
 from poesia.engine.pool import FOR_PAGES, FOR_PICTURES, SPARE_SECONDS, Pool, fork_server, workers_socket
 from poesia.engine.protocol import Clean, Cleaned, Greeting, Plan, Score, Scored
@@ -32,6 +32,8 @@ from poesia.filters.document import Document
 from poesia.models.text.combiner import Combiner
 
 LARGE = 2 * 2**20
+SLOW_TO_QUOTE = (Kind.PAGE, Kind.DOCUMENT)
+QuotedTexts = dict[tuple[int, int], str]
 LONGEST_WHOLE = 300  # of longer words, a concern keeps only the passage that raised it
 
 
@@ -97,13 +99,19 @@ class Engine:
         try:
             plan = self._plan(content, policy, self.chosen if filters is None else filters)
             plan.by_segment = by_segment
-            verdict = self._from_cache(plan, policy)
-            # The cache holds offsets and no text, so quotes need a worker too.
-            if not verdict or ((explain or not verdict.allowed) and content.kind is not Kind.PICTURE):
-                scored = await self._score(Score(content, plan), asker)
-                verdict = decide(scored.reports, policy, self.combiner)
-                if explain or not verdict.allowed:
-                    verdict = with_quotes(verdict, scored.quotes)
+            if verdict := self._from_cache(plan, policy):
+                if (verdict.allowed and not explain) or content.kind is Kind.PICTURE:
+                    return self.metrics.count_verdict(verdict)
+                # Reports hold offsets and no text, so without a copy the quotes need a worker too.
+                texts = find_copy(self.cache, _quotes_key(plan, verdict), content.body, QuotedTexts)
+                if texts is not None:
+                    return self.metrics.count_verdict(with_quotes(verdict, texts))
+            scored = await self._score(Score(content, plan), asker)
+            verdict = decide(scored.reports, policy, self.combiner)
+            if explain or not verdict.allowed:
+                verdict = with_quotes(verdict, scored.quotes)
+            if not verdict.allowed and content.kind in SLOW_TO_QUOTE:
+                keep_copy(self.cache, _quotes_key(plan, verdict), content.body, scored.quotes)
         except PoesiaError as error:
             verdict = verdict or Verdict.unjudged(error)
         return self.metrics.count_verdict(verdict)
@@ -128,7 +136,7 @@ class Engine:
             keep_copy(self.cache, key, content.body, cleaned)
             return cleaned
 
-        return find_copy(self.cache, key, content.body) or await self._once(key, clean_and_keep)
+        return find_copy(self.cache, key, content.body, Cleaned) or await self._once(key, clean_and_keep)
 
     @property
     def notices_concerns(self) -> bool:
@@ -223,6 +231,11 @@ class Engine:
             self.metrics.count_stage("heavy" if went_on else pool, time.monotonic() - started)
             self.metrics.counters["poesia_scorings_total"] += scored.computed[0] in job.plan.light
         return scored
+
+
+def _quotes_key(plan: Plan, verdict: Verdict) -> str:
+    spans = [(report.passages, report.terms) for report in verdict.reports.values()]
+    return _digest("quotes", plan.key, plan.stamps.get(catalogue.INDISPENSABLE), spans)
 
 
 def _pool_for(content: Content) -> str:

@@ -1,17 +1,18 @@
 """Reads the passages that the light filter suspects, for what they mean."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from poesia.core.categories import CATEGORIES
-from poesia.core.report import Report
+from poesia.core.report import Report, Span
 from poesia.filters.base import Stage
 from poesia.filters.document import Document
 from poesia.filters.text.base import TextFilter, by_category
 from poesia.filters.text.close_reader import CloseReader
 from poesia.models.text.combiner import HEAVY, LIGHT, weigh
+from poesia.models.text.light import Floats
 from poesia.models.text.measures import heavy_measures, read_closely
 
 # If the first suspects leave a page so unlikely to be harmful, the others hardly ever get it blocked.
@@ -19,29 +20,35 @@ FIRST, CLEARED_BELOW = 3, 0.01
 
 
 class HeavyText(TextFilter):
+    """A page that a first look does not clear is judged by the heavy encoder alone."""
+
     name = HEAVY
     stage = Stage.HEAVY
 
     def report(self, document: Document) -> Report:
-        text, light = document.page.text, document.reports[LIGHT]
-        if not light.passages or not self.models.heavy:
-            return self.abstain("no words" if self.models.heavy else "no encoder")
-        outputs = self.models.heavy.outputs
-        report = self._read(text, light, FIRST, outputs)
-        measures = {LIGHT: light.measures, HEAVY: report.measures}
-        if len(light.passages) > len(report.passages) == FIRST and any(
-            weigh(self.models.combiner.both, name, measures) > CLEARED_BELOW for name in CATEGORIES
-        ):
-            return self._read(text, light, len(light.passages), outputs)
-        return report
+        text, light, models = document.page.text, document.reports[LIGHT], self.models
+        if not light.passages or not models.heavy:
+            return self.abstain("no words" if models.heavy else "no encoder")
+        outputs = models.heavy.outputs
+        if len(light.passages) > FIRST:
+            reader = CloseReader(models, light.measures["passages"], models.light.outputs)
+            first = self._read(text, light.passages[:FIRST], reader.read, outputs)
+            measures = {LIGHT: light.measures, HEAVY: first.measures}
+            if all(weigh(models.combiner.both, name, measures) < CLEARED_BELOW for name in CATEGORIES):
+                return first
+        return self._read(text, light.passages, lambda passage, _: models.read_closely(passage), outputs)
 
-    def _read(self, text: str, light: Report, most: int, outputs: Sequence[str]) -> Report:
-        suspects = light.passages[:most]
-        reader = CloseReader(self.models, light.measures["passages"], self.models.light.outputs)
+    def _read(
+        self,
+        text: str,
+        suspects: Sequence[Span],
+        read: Callable[[str, float], Floats],
+        outputs: Sequence[str],
+    ) -> Report:
         texts = [text[start:end] for start, end, *_ in suspects]
         suspicions, sizes = [suspect.score for suspect in suspects], list(map(len, texts))
-        logits = read_closely(suspicions, sizes, lambda at: reader.read(texts[at], _logit(suspicions[at])))
-        read, passages = len(logits), []
+        logits = read_closely(suspicions, sizes, lambda at: read(texts[at], _logit(suspicions[at])))
+        count, passages = len(logits), []
         for suspect, row in zip(suspects, logits, strict=False):
             category, score = max(by_category(outputs, row).items(), key=lambda each: each[1])
             passages.append(suspect._replace(category=category, score=score))
@@ -49,7 +56,7 @@ class HeavyText(TextFilter):
             self.name,
             scores=by_category(outputs, logits.max(axis=0)),
             measures=heavy_measures(
-                outputs, logits, np.array(suspicions[:read]), np.array(sizes[:read]) / len(text)
+                outputs, logits, np.array(suspicions[:count]), np.array(sizes[:count]) / len(text)
             ),
             passages=tuple(sorted(passages, key=lambda passage: -passage.score)),
         )

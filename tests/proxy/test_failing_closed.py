@@ -1,5 +1,6 @@
 """Whatever breaks, no page is delivered unjudged."""
 
+import asyncio
 import contextlib
 import gzip
 import resource
@@ -11,7 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 import brotli
 import pytest
 
-from poesia.core.settings import SHIPPED_MODELS
+from poesia.core.content import Content, Kind
+from poesia.core.settings import SHIPPED_MODELS, Settings
+from poesia.decision.presets import PRESETS
+from poesia.engine.engine import Engine
 from support.gateway import ROOT, Gateway, eventually
 from support.pages import BAD, BAD_TEXT, OK, OK_TEXT, page
 
@@ -168,3 +172,17 @@ def test_a_page_just_under_the_limit_is_read_to_its_end(pupil, origin):
     padding = b"<!--" + b" " * (16 * MB - 2000) + b"-->"
     assert pupil.status(origin.publish(padding + BAD)) == 403
     assert pupil.get(origin.publish(padding + OK)).body == padding + OK
+
+
+def test_a_blocked_page_is_quoted_again_without_a_worker(tmp_path):
+    content = Content(Kind.PAGE, "", "text/html", page(BAD_TEXT).encode())
+
+    async def judge_twice():
+        async with Engine(Settings(data_dir=tmp_path)) as engine:
+            first = await engine.judge(content, PRESETS["secondary"])
+            engine.pools.clear()
+            return first, await engine.judge(content, PRESETS["secondary"])
+
+    first, second = asyncio.run(judge_twice())
+    assert first.passages
+    assert (second.allowed, second.passages, second.terms) == (False, first.passages, first.terms)

@@ -1,6 +1,6 @@
-"""Cleaned bodies in the cache, for the next pupil, as their differences from the original.
+"""Text from a document in the cache, for the next pupil: its cleaned body, or the quotes that blocked it.
 
-Only someone who has the original can decrypt one.
+It is kept as its difference from the original, and only someone who has the original can decrypt it.
 """
 
 import base64
@@ -11,7 +11,6 @@ import msgspec
 from cryptography.fernet import Fernet, InvalidToken
 
 from poesia.cache.opening import Cache
-from poesia.engine.protocol import Cleaned
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -28,19 +27,19 @@ PATCHING: dict[int, int] = {
 }
 
 
-def find_copy(cache: Cache, key: str, original: bytes) -> Cleaned | None:
+def find_copy[T](cache: Cache, key: str, original: bytes, kind: type[T]) -> T | None:
     if not isinstance(token := cache.get(key), str):
         return None
     try:
         packed = zstd.decompress(_cipher(key, original).decrypt(token), _prefix(original))
-        return msgspec.msgpack.decode(packed, type=Cleaned)
+        return msgspec.msgpack.decode(packed, type=kind)
     except (InvalidToken, ValueError, zstd.ZstdError):
         return None
 
 
-def keep_copy(cache: Cache, key: str, original: bytes, cleaned: Cleaned) -> None:
+def keep_copy(cache: Cache, key: str, original: bytes, copy: object) -> None:
     if len(original) <= LARGEST:
-        packed = zstd.compress(msgspec.msgpack.encode(cleaned), options=PATCHING, zstd_dict=_prefix(original))
+        packed = zstd.compress(msgspec.msgpack.encode(copy), options=PATCHING, zstd_dict=_prefix(original))
         cache.set(key, _cipher(key, original).encrypt(packed).decode(), KEPT_SECONDS)
 
 
