@@ -13,14 +13,14 @@ from poesia.filters.text.base import TextFilter, by_category
 from poesia.filters.text.close_reader import CloseReader
 from poesia.models.text.combiner import HEAVY, LIGHT, weigh
 from poesia.models.text.light import Floats
-from poesia.models.text.measures import heavy_measures, read_closely
+from poesia.models.text.measures import LONG, heavy_measures, read_closely
 
 # If the first suspects leave a page so unlikely to be harmful, the others hardly ever get it blocked.
 FIRST, CLEARED_BELOW = 3, 0.01
 
 
 class HeavyText(TextFilter):
-    """A page that a first look does not clear is judged by the heavy encoder alone."""
+    """A first look may clear a long page. Any other page is judged by the heavy encoder alone."""
 
     name = HEAVY
     stage = Stage.HEAVY
@@ -30,8 +30,8 @@ class HeavyText(TextFilter):
         if not light.passages or not models.heavy:
             return self.abstain("no words" if models.heavy else "no encoder")
         outputs = models.heavy.outputs
-        if len(light.passages) > FIRST:
-            reader = CloseReader(models, light.measures["passages"], models.light.outputs)
+        if (count := light.measures["passages"]) > LONG:
+            reader = CloseReader(models, count, models.light.outputs)
             first = self._read(text, light.passages[:FIRST], reader.read, outputs)
             measures = {LIGHT: light.measures, HEAVY: first.measures}
             if all(weigh(models.combiner.both, name, measures) < CLEARED_BELOW for name in CATEGORIES):
