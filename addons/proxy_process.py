@@ -57,15 +57,16 @@ async def serve(settings: Settings, sockets: list[socket.socket], workers: Path)
         upstream_auth.UpstreamAuth(),
     )
     configure(master, settings)
-    loop = asyncio.get_running_loop()
-    loop.add_signal_handler(signal.SIGTERM, master.shutdown)
-    loop.add_reader(sys.stdin, master.shutdown)
     database = Database(settings)
     async with (
         open_gate(settings, database, workers) as gate,
         filtering(master, Services(settings, database, gate, database.secret())),
         in_background(every(COLLECT_SECONDS, _free_closed_connections)),
     ):
+        # Only now: while it waits for the models there is nothing to finish, and SIGTERM simply ends it.
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGTERM, master.shutdown)
+        loop.add_reader(sys.stdin, master.shutdown)
         master.addons.add(
             Listener(server, dict(zip([proxy_mode(settings), "transparent"], sockets, strict=False)))
         )

@@ -18,7 +18,7 @@ from poesia.core.settings import Settings
 from poesia.core.sockets import bound
 from poesia.core.tasks import enter_together
 from poesia.engine.children import ONE_THREAD, supervised
-from poesia.engine.forked_child import Forked
+from poesia.engine.forked_child import Forked, open_standard_files
 from poesia.engine.pool import fork_server, workers_socket
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def serve(settings: Settings) -> None:
     """Run the proxy and the admin."""
     if settings.transparent_listen and settings.parent_proxy:
         raise PoesiaError("transparent-listen cannot be used together with parent-proxy")
+    open_standard_files()
     os.environ.update(ONE_THREAD)  # before NumPy is imported
     from poesia.addons import proxy_process
     from poesia.addons.host import prepare
@@ -43,7 +44,7 @@ def serve(settings: Settings) -> None:
         database, listener = prepare(settings), stack.enter_context(workers_socket())
         database.close()
         proxy = partial(proxy_process.main, settings, sockets, listener.getsockname())
-        proxies = [Forked(PROXY.rpartition(".")[2], proxy) for _ in range(settings.workers)]
+        proxies = [Forked(PROXY.rpartition(".")[2], proxy, sockets) for _ in range(settings.workers)]
         asyncio.run(_serve(settings, database, sockets, listener, proxies))
 
 

@@ -71,9 +71,11 @@ def trusted_authorities(settings: Settings) -> str:
     return "\n".join(bundle)
 
 
-@cache
-def tls_context(settings: Settings) -> ssl.SSLContext:
+def new_tls_context(settings: Settings) -> ssl.SSLContext:
     return ssl.create_default_context(cadata=trusted_authorities(settings))
+
+
+tls_context = cache(new_tls_context)
 
 
 def _open(url: str, settings: Settings, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
-from poesia.core.download import tls_context
+from poesia.core.download import new_tls_context
 from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 
 # Loading the authorities takes longer than a message. Not the downloads' own, which is set up for HTTP.
-_tls_context = cache(tls_context.__wrapped__)
+_tls_context = cache(new_tls_context)
 
 
 class ServerUnavailable(PoesiaError):

@@ -6,8 +6,7 @@ from poesia.core.categories import CLEANABLE, PROFANITY
 from poesia.core.policy import Policy
 from poesia.core.report import Report, Reports, Span
 from poesia.decision.signals import shifted
-from poesia.models.text.combiner import HEAVY, LIGHT
-from poesia.models.text.measures import LONG
+from poesia.models.text.combiner import HEAVY, LIGHT, LONG
 from poesia.models.text.outputs import INSULT
 
 SEGMENTS = "segments"

@@ -6,8 +6,7 @@ from poesia.core.report import Reports, Status
 from poesia.core.verdict import Signal
 from poesia.decision.concern import NOTICED_ABOVE
 from poesia.decision.signals import signals_named
-from poesia.models.text.combiner import HEAVY, LANGUAGE, LIGHT, Combiner, Formulas, Measures, weigh
-from poesia.models.text.measures import LONG
+from poesia.models.text.combiner import HEAVY, LANGUAGE, LIGHT, LONG, Combiner, Formulas, Measures, weigh
 from poesia.models.text.outputs import ABUSED, DISTRESS
 
 # Below this fraction of the threshold, a second opinion too seldom changes the verdict to be worth its time.

@@ -126,4 +126,4 @@ def being_a_child(name: str) -> Iterator[None]:
 def announce_ready() -> None:
     print(READY, flush=True)
     # Nobody reads the pipe from now on, and forks that held it open would hide this process's death.
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    os.dup2(2, 1)

@@ -64,7 +64,8 @@ class Worker:
         self._combiner = Combiner.load(settings.models_dir)
         self._cache = open_cache(settings)
         self._claims = tempfile.TemporaryFile()  # noqa: SIM115 (every fork keeps it open)
-        self._last: tuple[Content, list[str], str] | None = None  # and its text: a job to clean it may follow
+        # The last content that was scored, its light filters and its text, as a job to clean it may follow.
+        self._last: tuple[Content, list[str], str] | None = None
 
     def serve(self, connection: socket.socket) -> None:
         connection.sendall(b"".join(frame(Greeting(os.getpid(), self._facts))))

@@ -53,7 +53,7 @@ class Edits:
         return edited
 
     def _cuts(self, text: str) -> tuple[list[Cut], str]:
-        """And the text without white space, if it is hidden whole."""
+        """What to cut from it. Second comes the text itself, squeezed, if all of it is hidden, or nothing."""
         hidden, block = self._hidden(text) if len(text) >= self._shortest else ([], "")
         masked = masks(self._finder, text) if any(map(text.__contains__, self._words)) else []
         return without_overlaps(hidden + masked) if hidden or masked else [], block

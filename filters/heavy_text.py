@@ -11,12 +11,13 @@ from poesia.filters.base import Stage
 from poesia.filters.document import Document
 from poesia.filters.text.base import TextFilter, by_category
 from poesia.filters.text.close_reader import CloseReader
-from poesia.models.text.combiner import HEAVY, LIGHT, weigh
+from poesia.models.text.combiner import HEAVY, LIGHT, LONG, weigh
 from poesia.models.text.light import Floats
-from poesia.models.text.measures import LONG, heavy_measures, read_closely
+from poesia.models.text.measures import heavy_measures, read_closely
+from poesia.models.text.outputs import INSULT
 
 # If the first suspects leave a page so unlikely to be harmful, the others hardly ever get it blocked.
-FIRST, CLEARED_BELOW = 3, 0.01
+FIRST, UNLIKELY = 3, 0.01
 
 
 class HeavyText(TextFilter):
@@ -31,10 +32,10 @@ class HeavyText(TextFilter):
             return self.abstain("no words" if models.heavy else "no encoder")
         outputs = models.heavy.outputs
         if (count := light.measures["passages"]) > LONG:
-            reader = CloseReader(models, count, models.light.outputs)
+            reader = CloseReader(models, count, [*CATEGORIES, INSULT])
             first = self._read(text, light.passages[:FIRST], reader.read, outputs)
             measures = {LIGHT: light.measures, HEAVY: first.measures}
-            if all(weigh(models.combiner.both, name, measures) < CLEARED_BELOW for name in CATEGORIES):
+            if all(weigh(models.combiner.both, name, measures) < UNLIKELY for name in CATEGORIES):
                 return first
         return self._read(text, light.passages, lambda passage, _: models.read_closely(passage), outputs)
 
@@ -47,7 +48,7 @@ class HeavyText(TextFilter):
     ) -> Report:
         texts = [text[start:end] for start, end, *_ in suspects]
         suspicions, sizes = [suspect.score for suspect in suspects], list(map(len, texts))
-        logits = read_closely(suspicions, sizes, lambda at: read(texts[at], _logit(suspicions[at])))
+        logits = read_closely(suspicions, sizes, lambda at: read(texts[at], _log_odds(suspicions[at])))
         count, passages = len(logits), []
         for suspect, row in zip(suspects, logits, strict=False):
             category, score = max(by_category(outputs, row).items(), key=lambda each: each[1])
@@ -62,5 +63,5 @@ class HeavyText(TextFilter):
         )
 
 
-def _logit(chance: float) -> float:
+def _log_odds(chance: float) -> float:
     return math.log(chance / (1 - chance))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from poesia.filters.text.reading import TextModels
+from poesia.models.text.combiner import LONG
 from poesia.models.text.light import Floats
-from poesia.models.text.measures import LONG
 
 QUICK_SHARE = 0.7  # against the light model, in the mean of their logits
 CLEARED_BELOW, FOUND_ABOVE = -1.5, 1.0  # logits
@@ -19,7 +19,7 @@ class CloseReader:
     def __init__(self, models: TextModels, passages: float, wanted: Iterable[str]) -> None:
         """`wanted` names the outputs that matter to its filter."""
         self._models, self._is_quick = models, bool(models.quick) and passages > LONG
-        self._wanted = [models.light.outputs.index(name) for name in wanted]
+        self._wanted = [(models.heavy or models.light).outputs.index(name) for name in wanted]
 
     def read(self, passage: str, suspicion: float) -> Floats:
         """An encoder's logits. `suspicion` is the light model's own."""

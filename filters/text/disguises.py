@@ -45,7 +45,7 @@ class Unmasker:
         if word.isalpha():
             return [self._plain(word)]
         if SPACED.fullmatch(word):
-            return self._part(self._plain(word[::2]))
+            return self._part(self._plain(word[::2].replace(" ", "")))
         word = self._plain(word)
         return [self._plain(part) for part in re.split(r"[_*!\s]+", word) if part]
 

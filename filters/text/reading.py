@@ -1,6 +1,6 @@
 """The text models, loaded once for all the filters that read with them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import batched
 from pathlib import Path
@@ -13,7 +13,7 @@ from poesia.core.languages import READ
 from poesia.filters.document import Document
 from poesia.filters.text.disguises import Unmasker
 from poesia.filters.text.vocabulary import Vocabulary
-from poesia.filters.text.words import REMEMBERED_WORDS, WordReader
+from poesia.filters.text.words import WordReader
 from poesia.models.text.combiner import COMBINER_FILE, LANGUAGE, Combiner
 from poesia.models.text.files import WORDS_FILE, text_folder, version_of
 from poesia.models.text.heavy import HEAVY_FILE, QUICK_FILE, HeavyModel
@@ -24,6 +24,7 @@ from poesia.models.text.tokens import TOKENIZER_FILE
 
 PASSAGES_AT_ONCE = 2000  # bounds the memory that a huge page takes
 WORTH_READING = -2.6  # the light model's logit under which a passage needs no closer look
+REMEMBERED_WORDS = 50_000
 REMEMBERED_PASSAGES = 4096  # a site's pages share their teasers and menus
 
 
@@ -43,21 +44,26 @@ class TextModels:
                 raise PoesiaError(
                     f"The text models in {folder} do not score {missing[0]}: run `poesia train`"
                 )
+        if self.heavy and self.quick and self.quick.outputs != self.heavy.outputs:
+            raise PoesiaError(
+                f"{folder / QUICK_FILE} belongs to other models: delete it, or run `poesia train`"
+            )
         self._vocabularies: dict[str, Vocabulary] = {}
         self._logits = lru_cache(REMEMBERED_PASSAGES)(self._encode)
 
     def read_lightly(self, passages: Iterable[str], language: str) -> PassageScores:
         batches = list(batched(passages, PASSAGES_AT_ONCE)) or [()]
-        return joined(
-            self._vocabulary(language if language in READ else "en").score(each) for each in batches
-        )
+        return joined(self._score(each, language if language in READ else "en") for each in batches)
 
-    def _vocabulary(self, language: str) -> Vocabulary:
+    def _score(self, passages: Sequence[str], language: str) -> PassageScores:
         if sum(each.size for each in self._vocabularies.values()) > REMEMBERED_WORDS:
             self._vocabularies.clear()
-        if language not in self._vocabularies:
-            self._vocabularies[language] = Vocabulary(self.reader, self.light, language)
-        return self._vocabularies[language]
+        # It is put back only if all went well, so that a fault cannot spoil later pages.
+        if (vocabulary := self._vocabularies.pop(language, None)) is None:
+            vocabulary = Vocabulary(self.reader, self.light, language)
+        scores = vocabulary.score(passages)
+        self._vocabularies[language] = vocabulary
+        return scores
 
     def read_closely(self, passage: str) -> Floats:
         """The encoder's logits."""

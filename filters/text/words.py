@@ -1,12 +1,10 @@
 """From a passage to the words that the light model reads."""
 
-from functools import lru_cache
+from functools import cache
 from itertools import chain
 
 from poesia.filters.text.disguises import WORD, Unmasker
 from poesia.models.text.lexicon import Lexicon
-
-REMEMBERED_WORDS = 50_000
 
 
 def written_words(passage: str) -> list[str]:
@@ -18,9 +16,10 @@ class WordReader:
     def __init__(self, lexicon: Lexicon) -> None:
         self._list_of = lexicon.list_of
         self._plain_words = Unmasker(lexicon).plain_words
-        self._remembered = lru_cache(REMEMBERED_WORDS)(self.read)
+        self._remembered = cache(self.read)
 
     def words(self, passage: str) -> list[str]:
+        """For training, since it remembers every word."""
         return list(chain.from_iterable(map(self._remembered, written_words(passage))))
 
     def read(self, written: str) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from poesia.models.text.files import text_folder
 COMBINER_FILE = "combiner.json"
 LANGUAGE, LIGHT, HEAVY = "language", "light-text", "heavy-text"
 OWN = "own"  # in a measure's name, stands for the output that is being weighed
+LONG = 30  # passages of a page; reading fewer costs little
 SUREST = 0.999  # text alone is never certain, as a list is
 
 type Measures = Mapping[str, Mapping[str, float]]  # by filter, then by measure

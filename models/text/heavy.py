@@ -37,7 +37,7 @@ class Encoding:
         if lists & {"explicit", "sexual"}:
             # Unseen, words for young people cannot make sexual text look safe.
             text = LETTERS.sub(lambda word: "" if self._list_of(word[0]) == "youth" else word[0], text)
-        *tokens, end = self._tokenizer.encode(text)
+        *tokens, end = self._tokenizer.encode(text.encode(errors="replace"))
         return [*tokens[: MOST_TOKENS - 1], end]
 
 

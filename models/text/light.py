@@ -82,7 +82,7 @@ def _bucket(hashes: Hashes) -> Numbers:
 
 
 def _starts(sizes: Numbers) -> NDArray[np.int64]:
-    """Of the rows that are not empty."""
+    """Where each row begins among the items, leaving out empty rows."""
     return (sizes.cumsum() - sizes)[sizes > 0]
 
 

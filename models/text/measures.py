@@ -11,7 +11,6 @@ from poesia.core.categories import CATEGORIES, Remedy
 from poesia.models.text.lexicon import LISTS
 from poesia.models.text.light import Floats
 
-LONG = 30  # passages of a page; reading fewer costs little
 SECTION = 4  # passages
 SUREST = 6.0  # logit; beyond it a passage is no more telling
 TELLING_LISTS = ("swear", "slur")

@@ -1,5 +1,6 @@
 """What a school's machine does to a gateway: a wrong clock, a full disk, and signals."""
 
+import contextlib
 import json
 import os
 import resource
@@ -7,6 +8,7 @@ import signal
 import socket
 import ssl
 import subprocess
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -149,3 +151,46 @@ def test_a_list_update_that_is_stopped_is_quiet_and_leaves_nothing(tmp_path, slo
         update.send_signal(signal.SIGTERM)
         assert update.communicate()[1] == b""
     assert not list(tmp_path.glob("lists/scratch-*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_gateway_that_is_stopped_while_it_starts_leaves_no_process(tmp_path, number):
+    gateway = Gateway(tmp_path, workers=2)
+    gateway.launch()
+    eventually(lambda: gateway.processes("fork_server"))
+    family = gateway.processes()
+    gateway.process.send_signal(number)
+    gateway.process.wait(30)
+    eventually(lambda: not any(map(is_alive, family)))
+    assert number == signal.SIGKILL or "Traceback" not in gateway.output
+
+
+def test_a_stuck_proxy_does_not_keep_the_others_alive(tmp_path):
+    with Gateway(tmp_path, workers=2) as gateway:
+        first, last = sorted(gateway.processes("proxy_process"), key=lambda each: each.pid)
+        last.suspend()
+        try:
+            gateway.process.kill()
+            eventually(lambda: not is_alive(first))
+        finally:
+            last.kill()
+
+
+def test_it_serves_with_its_input_and_output_closed(tmp_path, origin):
+    gateway = Gateway(tmp_path)
+    gateway.command = ["sh", "-c", 'exec "$@" <&- >&-', "sh", *gateway.command]
+    gateway.launch()
+
+    def blocks():
+        with contextlib.suppress(OSError):
+            return gateway.pupil().status(origin.publish(BAD, host="127.0.0.1")) == 403
+
+    try:
+        eventually(blocks, 60)
+    finally:
+        gateway.stop()
+
+
+def test_numpy_is_not_loaded_before_its_threads_are_limited():
+    script = "import sys, poesia.cli.main, poesia.cli.serve; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -7,8 +7,9 @@ from poesia.core.settings import SHIPPED_MODELS
 from poesia.filters.heavy_text import FIRST
 from poesia.filters.text.close_reader import CloseReader
 from poesia.filters.text.reading import TextModels, text_models
+from poesia.models.text.combiner import LONG
 from poesia.models.text.heavy import QUICK_FILE
-from poesia.models.text.measures import LONG, SUSPECTS
+from poesia.models.text.measures import SUSPECTS
 from support.threads import HARMLESS, HATEFUL
 
 LONG_TEXT = [f"{line} ({number})" for number in range(6) for line in HARMLESS]

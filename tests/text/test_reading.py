@@ -1,7 +1,7 @@
 """Passages and disguises."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from poesia.core.settings import SHIPPED_MODELS
@@ -64,6 +64,26 @@ def test_a_passage_reads_the_same_whatever_was_read_before(texts):
         assert listed.tolist() == alone.listed[0].tolist()
         trained_on = Features.of([WordReader(LEXICON).words(text)], "en")
         assert logits == pytest.approx(trained_on.logits(MODELS.light)[0], abs=1e-4)
+
+
+@given(st.text(st.sampled_from("a .\u037a\u0301\u00a8\u2a74\ufdfa\u200b\0*_İ"), max_size=30))
+@example("The sign \u037a \u037a \u037a \u037a is Greek.")
+def test_no_odd_sign_stops_the_reading(text):
+    assert all(word.split() == [word] for word in MODELS.reader.words(text))
+    assert len(MODELS.read_lightly([text], "en").logits) == 1
+
+
+def test_a_fault_in_one_page_does_not_spoil_the_next(monkeypatch):
+    monkeypatch.setattr(MODELS.reader, "read", lambda written: ("two words",))
+    MODELS._vocabularies.clear()
+    with pytest.raises((IndexError, ValueError)):
+        MODELS.read_lightly(["anything"], "en")
+    monkeypatch.undo()
+    assert len(MODELS.read_lightly(["A walk by the river"], "en").logits) == 1
+
+
+def test_half_a_character_does_not_stop_the_encoder():
+    assert MODELS.read_closely("a \udc80 b").tolist() == MODELS.read_closely("a ? b").tolist()
 
 
 def test_words_are_forgotten_past_a_limit_and_read_the_same_afterwards(monkeypatch):
