@@ -1,6 +1,7 @@
 """`poesia check`: judge files and addresses, and say why."""
 
 import asyncio
+import contextlib
 import json
 import mimetypes
 import sys
@@ -22,8 +23,10 @@ from poesia.core.messages import Reply, Visit
 from poesia.core.rule import SCHEME
 from poesia.core.school import Client, Group
 from poesia.core.settings import Settings
+from poesia.core.tasks import in_order
 from poesia.core.verdict import Verdict
 from poesia.engine.cleaning import Unrecorded
+from poesia.engine.engine import LARGE
 from poesia.engine.fetch import judge_url
 from poesia.engine.gate import Gate, open_gate
 from poesia.engine.inspection import Inspection
@@ -32,6 +35,7 @@ from poesia.filters.search.typed import TypedKind
 from poesia.store.database import Database
 
 ALLOWED, BLOCKED, ERROR = range(3)
+AT_ONCE = 2  # targets: as many workers as one client can always have
 
 
 @click.command()
@@ -64,19 +68,22 @@ def check(
         raise click.UsageError("--typed and --address-only cannot be used together")
 
     async def run() -> int:
-        status = ALLOWED
+        status, in_turn = ALLOWED, asyncio.Lock()  # two large targets could be refused for lack of room
         async with open_gate(replace(settings, workers=1), Database.open(settings)) as gate:
             as_group = None if group is None else named_group(group, gate.school.current.groups)
             asker = gate.school.current.client_for(named_pupil(client, gate.school.current))
             policy = gate.screen(Visit(asker, ""), group=as_group).policy
-            for target in targets:
+
+            async def judge(target: str) -> Verdict:
                 try:
-                    if typed:
-                        verdict = await _judge_typed(gate, Path(target), asker, as_group)
-                    else:
-                        verdict = await _judge(gate, target, asker, as_group, address_only)
+                    async with contextlib.nullcontext() if _is_small_file(target) else in_turn:
+                        if typed:
+                            return await _judge_typed(gate, Path(target), asker, as_group)
+                        return await _judge(gate, target, asker, as_group, address_only)
                 except (PoesiaError, OSError) as error:
-                    verdict = Verdict.unjudged(error)
+                    return Verdict.unjudged(error)
+
+            async for target, verdict in in_order(judge, targets, AT_ONCE):
                 if in_json or verdict.judged:
                     found = target, verdict, policy
                     click.echo(json.dumps(as_json(*found)) if in_json else as_text(*found))
@@ -86,6 +93,13 @@ def check(
         return status
 
     sys.exit(asyncio.run(run()))
+
+
+def _is_small_file(target: str) -> bool:
+    try:
+        return Path(target).stat().st_size <= LARGE
+    except OSError:
+        return False
 
 
 async def _judge(gate: Gate, target: str, client: Client, group: Group | None, address_only: bool) -> Verdict:

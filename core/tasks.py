@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from itertools import islice
 from typing import Any
 
 log = logging.getLogger(__name__)
@@ -30,6 +32,18 @@ async def enter_together(
         for task in entering:
             task.cancel()
         await asyncio.gather(*entering, return_exceptions=True)
+
+
+async def in_order[Item, Result](
+    work: Callable[[Item], Coroutine[Any, Any, Result]], items: Iterable[Item], at_once: int
+) -> AsyncIterator[tuple[Item, Result]]:
+    """Each item with its result, in the items' order, though several are worked on at once."""
+    begun = ((item, asyncio.create_task(work(item))) for item in items)
+    running = deque(islice(begun, at_once))
+    while running:
+        item, task = running.popleft()
+        yield item, await task
+        running.extend(islice(begun, 1))
 
 
 async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:

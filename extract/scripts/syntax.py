@@ -1,14 +1,18 @@
 """A script's statements, as far as esprima can make them out. It knows JavaScript as of 2017."""
 
 import re
+import sys
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
+from unittest import mock
 
-import esprima
-from esprima import character
-from esprima.scanner import Scanner
-from esprima.tokenizer import Tokenizer
+# On import, esprima would table every character in Unicode: 0.4 s and 100 MB, for what `str` already knows.
+with mock.patch.object(sys, "maxunicode", 0):
+    import esprima
+    from esprima import character
+    from esprima.scanner import Scanner
+    from esprima.tokenizer import Tokenizer
 
 type Node = Any  # esprima's nodes answer None for any attribute that they lack
 
@@ -23,9 +27,7 @@ def _continues_name(each: str) -> bool:
     return _starts_name(each) or f"a{each or ' '}".isidentifier() or each in ("\u200c", "\u200d")
 
 
-# esprima's tables of every character in Unicode hold 35 MB, to answer what `str` already knows.
 character.Character.isIdentifierStart, character.Character.isIdentifierPart = _starts_name, _continues_name
-del character.U_CATEGORIES, character.UNICODE_LETTER, character.IDENTIFIER_START, character.IDENTIFIER_PART
 # It would compile each regular expression only to check it, which is slow and prints warnings.
 Scanner.testRegExp = lambda *_: None
 
