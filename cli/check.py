@@ -96,8 +96,9 @@ def check(
 
 
 def _is_small_file(target: str) -> bool:
+    """A packed one may be of any size."""
     try:
-        return Path(target).stat().st_size <= LARGE
+        return Path(target).stat().st_size <= LARGE and not mimetypes.guess_type(target)[1]
     except OSError:
         return False
 

@@ -17,7 +17,7 @@ from poesia.core.errors import PoesiaError
 from poesia.core.settings import Settings
 from poesia.core.sockets import bound
 from poesia.core.tasks import enter_together
-from poesia.engine.children import ONE_THREAD, supervised
+from poesia.engine.children import ONE_THREAD, STOPPING, supervised
 from poesia.engine.forked_child import Forked, open_standard_files
 from poesia.engine.pool import fork_server, workers_socket
 
@@ -43,6 +43,7 @@ def serve(settings: Settings) -> None:
         sockets = [stack.enter_context(bound(endpoint, name)) for name, endpoint in ports.items() if endpoint]
         database, listener = prepare(settings), stack.enter_context(workers_socket())
         database.close()
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)  # until there is a loop to stop the children
         proxy = partial(proxy_process.main, settings, sockets, listener.getsockname())
         proxies = [Forked(PROXY.rpartition(".")[2], proxy, sockets) for _ in range(settings.workers)]
         asyncio.run(_serve(settings, database, sockets, listener, proxies))
@@ -66,8 +67,9 @@ async def _serve(
 
     task = asyncio.current_task()
     assert task
-    for stop in (signal.SIGINT, signal.SIGTERM):
+    for stop in STOPPING:
         asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
     async with contextlib.AsyncExitStack() as stack:
         workers = listener.getsockname()
         services, *_ = await enter_together(

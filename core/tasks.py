@@ -30,7 +30,8 @@ async def enter_together(
         return await asyncio.gather(*entering)
     finally:
         for task in entering:
-            task.cancel()
+            if not task.cancelling():  # a second time would cut its cleaning up short
+                task.cancel()
         await asyncio.gather(*entering, return_exceptions=True)
 
 

@@ -20,6 +20,7 @@ from poesia.core.tasks import in_background
 READY = "ready"
 RESTART_PAUSE = 0.5
 STOP_WAIT = 5
+STOPPING = (signal.SIGINT, signal.SIGTERM)
 # The pool of processes is the parallelism, and a thread pool would not survive a fork.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -91,12 +92,12 @@ async def supervised(
 
 
 async def _stop(child: Child) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        child.signal(signal.SIGTERM)
-        try:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with contextlib.suppress(ProcessLookupError):
+            child.signal(number)
+        with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(child.wait(), STOP_WAIT)
-        except TimeoutError:
-            child.signal(signal.SIGKILL)
+            return
 
 
 def run_as_child(main: Callable[..., None]) -> None:
@@ -111,6 +112,7 @@ def being_a_child(name: str) -> Iterator[None]:
     """The work inside calls `announce_ready`, and ends when its standard input closes, which is how it
     learns that the parent has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
     with contextlib.suppress(OSError):  # for `ps` and `top`
         Path("/proc/self/comm").write_text(name)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -110,8 +110,10 @@ class Engine:
             verdict = decide(scored.reports, policy, self.combiner)
             if explain or not verdict.allowed:
                 verdict = with_quotes(verdict, scored.quotes)
-            if not verdict.allowed and content.kind in SLOW_TO_QUOTE:
-                keep_copy(self.cache, _quotes_key(plan, verdict), content.body, scored.quotes)
+            is_worth_keeping = not verdict.allowed and content.kind in SLOW_TO_QUOTE
+            # A class that waited for one job comes here together.
+            if is_worth_keeping and not self.cache.get(key := _quotes_key(plan, verdict)):
+                keep_copy(self.cache, key, content.body, scored.quotes)
         except PoesiaError as error:
             verdict = verdict or Verdict.unjudged(error)
         return self.metrics.count_verdict(verdict)

@@ -69,7 +69,7 @@ class Score(msgspec.Struct, tag=True):
 
 class Scored(msgspec.Struct, tag=True):
     reports: dict[str, Report]
-    quotes: dict[tuple[int, int], str]  # the text of each span in the reports; never cached
+    quotes: dict[tuple[int, int], str]  # the text of each span in the reports; cached only encrypted
     computed: list[str]  # the reports that were not in the cache
 
 

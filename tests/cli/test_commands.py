@@ -1,11 +1,17 @@
+import gzip
 import json
 import lzma
 import socket
 import subprocess
+from dataclasses import replace
 
 import brotli
 import pytest
+from click.testing import CliRunner
 
+from poesia.cli.main import main
+from poesia.engine.engine import LARGE
+from poesia.engine.pool import FOR_PAGES
 from support.gateway import BIN, rigged_environment
 from support.pages import BAD, BAD_TEXT, OK
 
@@ -127,3 +133,15 @@ def test_a_port_in_use_is_named(poesia):
         result = poesia("serve", "--listen", f"127.0.0.1:{taken.getsockname()[1]}")
     assert result.returncode == 2
     assert "Choose another --listen" in result.stderr
+
+
+def test_check_reads_large_and_packed_files_one_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("poesia.engine.engine.FOR_PAGES", replace(FOR_PAGES, places=10))
+    body = b"<p>Beans grow quickly.<!--%b-->" % (b" " * LARGE)
+    files = {"a.html": body, "b.html": body + b"b", "c.html.gz": gzip.compress(body + b"c")}
+    files["d.html.gz"] = gzip.compress(body + b"d")
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    targets = [str(tmp_path / name) for name in files]
+    result = CliRunner().invoke(main, ["check", "--data-dir", str(tmp_path / "data"), *targets])
+    assert result.exit_code == 0, result.output

@@ -153,11 +153,14 @@ def test_a_list_update_that_is_stopped_is_quiet_and_leaves_nothing(tmp_path, slo
     assert not list(tmp_path.glob("lists/scratch-*"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_gateway_that_is_stopped_while_it_starts_leaves_no_process(tmp_path, number):
+@pytest.mark.parametrize(
+    ("number", "after"),
+    [(signal.SIGTERM, "proxy_process"), (signal.SIGTERM, "fork_server"), (signal.SIGKILL, "fork_server")],
+)
+def test_a_gateway_that_is_stopped_while_it_starts_leaves_no_process(tmp_path, number, after):
     gateway = Gateway(tmp_path, workers=2)
     gateway.launch()
-    eventually(lambda: gateway.processes("fork_server"))
+    eventually(lambda: gateway.processes(after))
     family = gateway.processes()
     gateway.process.send_signal(number)
     gateway.process.wait(30)
