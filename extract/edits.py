@@ -67,7 +67,8 @@ class Edits:
         block = squeezed if is_part or squeezed in self._passages else ""
         if not block and len(squeezed) < SHORTEST_TO_FIND:
             return [], ""
-        found = [(0, len(block))] * bool(block) + _spans_of(self._long, squeezed)
+        found = [(0, len(block))] if block else []
+        found += _spans_of(self._long, squeezed)
         found = [narrower for span in found for narrower in self._as_in_the_data(squeezed, *span)]
         places = [each.start() for each in NOT_IGNORED.finditer(text)] if found else []
         return [(places[start], places[end - 1] + 1, HIDDEN) for start, end in found], block

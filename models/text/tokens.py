@@ -20,7 +20,7 @@ def load_tokenizer(file: Path) -> SentencePieceProcessor:
 
 @cache
 def _loaded(definition: bytes) -> SentencePieceProcessor:
-    """Hugging Face's own library would hold ten times the memory."""
+    """Hugging Face's own library would hold four times the memory."""
     saved, model = json.loads(definition), ModelProto()
     for piece, score in saved["model"]["vocab"]:
         model.pieces.add(piece=piece, score=score, type=SPECIAL.get(piece))

@@ -30,7 +30,7 @@ class Encoder:
             self._steps, self._step_sizes = words["steps"], words["step_sizes"]
 
     def tokens(self, text: str) -> list[int]:
-        plain = " ".join(text[:MOST_CHARACTERS].split()).encode(errors="replace").decode()
+        plain = " ".join(text[:MOST_CHARACTERS].split()).encode(errors="replace")
         *tokens, end = self._tokenizer.encode(plain)
         return [*tokens[: MOST_TOKENS - 1], end]
 

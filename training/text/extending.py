@@ -15,18 +15,18 @@ from scipy.special import expit
 from poesia.models.text.heavy import HEAVY_FILE, QUICK_FILE
 from poesia.models.text.lexicon import Lexicon
 from poesia.models.text.light import Floats, LightModel
-from poesia.training.text.distilling import Recipe, fit, misfit
+from poesia.training.text.distilling import STUDENT, Recipe, fit, misfit
 from poesia.training.text.encoder import export, imported
 from poesia.training.text.examples import Example
 from poesia.training.text.light import light_batches, light_logits, train_light
 from poesia.training.text.mixture import label_table
 from poesia.training.text.packing import Passages
-from poesia.training.text.quick import answers
+from poesia.training.text.quick import QUICK, answers
 
 PASSES = 2
 RECIPES = {
-    HEAVY_FILE: Recipe("the present encoder", 6, 7e-5, PASSES, 1500),
-    QUICK_FILE: Recipe("the present quick encoder", 2, 3e-4, PASSES, 1500),
+    HEAVY_FILE: Recipe("the present encoder", STUDENT.layers, 7e-5, PASSES, 1500),
+    QUICK_FILE: Recipe("the present quick encoder", QUICK.layers, 3e-4, PASSES, 1500),
 }
 HELD, HELD_LIGHTLY = 6000, 60_000  # examples, for each model
 DROPPED = 0.12  # of a sentence's words, so that it is not merely learned by heart

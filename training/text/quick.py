@@ -24,7 +24,7 @@ from poesia.training.text.mixture import with_further_text
 from poesia.training.text.packing import Passages
 from poesia.training.text.work import in_chunks
 
-RECIPE, WIDTH = Recipe("the quick encoder", 2, 1.2e-3, 2.2, 3000), 128
+QUICK, WIDTH = Recipe("the quick encoder", 2, 1.2e-3, 2.2, 3000), 128
 UNSURE, UNSURE_WITHIN = -1.5, 2.2  # logits around which it must be right
 OF_ALL, OF_UNSURE, OF_OTHER_LANGUAGES = 0.12, 0.7, 0.7  # the shares of the passages that it is taught on
 
@@ -45,9 +45,9 @@ def train_quick(examples: Sequence[Example], lexicon: Lexicon, folder: Path, see
     )
     wanted = torch.from_numpy(np.array(logits))
     model, targets = _narrowed(imported(folder / HEAVY_FILE, STUDENT.layers), wanted), _soft(wanted).sigmoid()
-    passes = np.concatenate([chance.permutation(len(texts)) for _ in range(int(RECIPE.passes) + 1)])
-    order = passes[: round(RECIPE.passes * len(texts))]
-    fit(model, RECIPE, Passages(tokens), order, lambda numbers, its, _: misfit(targets[numbers], _soft(its)))
+    passes = np.concatenate([chance.permutation(len(texts)) for _ in range(int(QUICK.passes) + 1)])
+    order = passes[: round(QUICK.passes * len(texts))]
+    fit(model, QUICK, Passages(tokens), order, lambda numbers, its, _: misfit(targets[numbers], _soft(its)))
     export(model, folder / QUICK_FILE)
 
 
@@ -65,7 +65,7 @@ def _narrowed(heavy: Encoder, logits: Tensor) -> Encoder:
     words = functional.layer_norm(heavy.words.weight.data, heavy.places.shape[1:])
     words -= words.mean(dim=0)
     words = words @ torch.linalg.svd(words, full_matrices=False).Vh[:WIDTH].T
-    model = Encoder(untrained(0.1 * words / words.std(), RECIPE.layers), RECIPE.layers)
+    model = Encoder(untrained(0.1 * words / words.std(), QUICK.layers), QUICK.layers)
     for last in chain.from_iterable((layer.gather, layer.narrow) for layer in model.layers):
         last.weight.data *= 0.2
         last.bias.data *= 0

@@ -47,7 +47,6 @@ def train_text(
     if encoder:
         from poesia.training.text.quick import train_quick
 
-        (folder / QUICK_FILE).unlink(missing_ok=True)  # it knows other tokens
         train_quick(examples, lexicon, folder, seed)
     if heavy is Heavy.NONE:
         earlier = Combiner(earlier.light, {}, earlier.piece)
