@@ -11,7 +11,8 @@ from pathlib import Path
 from poesia.addons.authority import make_authority
 from poesia.addons.renewal import CHECK_SECONDS, AdminCertificate
 from poesia.core.errors import MissingExtra
-from poesia.core.settings import Settings, as_variables
+from poesia.core.settings import Settings
+from poesia.core.settings_sources import as_variables
 from poesia.core.sockets import bound
 from poesia.core.tasks import every, in_background
 from poesia.engine.gate import open_gate

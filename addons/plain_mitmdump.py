@@ -11,7 +11,8 @@ from poesia.addons.chain import configure, filtering, proxy_mode
 from poesia.addons.host import hosting, prepare
 from poesia.addons.internals import extend_mitmproxy
 from poesia.core.errors import PoesiaError
-from poesia.core.settings import Endpoint, Settings, load_settings
+from poesia.core.settings import Endpoint, Settings
+from poesia.core.settings_sources import load_settings
 from poesia.webadmin.welcome import what_to_do_next
 
 QUIET = {"flow_detail": 0, "termlog_verbosity": "warn"}

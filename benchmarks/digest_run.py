@@ -20,7 +20,8 @@ from tempfile import TemporaryDirectory
 import trustme
 from digest_readers import SUBJECTS
 
-from poesia.core.settings import Settings, as_variables, network
+from poesia.core.settings import Settings, network
+from poesia.core.settings_sources import as_variables
 from poesia.digest.profile import Profile
 from poesia.store.database import Database
 from poesia.store.digest_readers import Reader, add_reader

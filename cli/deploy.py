@@ -11,7 +11,8 @@ import psutil
 
 from poesia.cli.options import with_settings
 from poesia.core.errors import PoesiaError
-from poesia.core.settings import Endpoint, Network, Settings, network, setting_variables, settings_file
+from poesia.core.settings import Endpoint, Network, Settings, network
+from poesia.core.settings_sources import setting_variables, settings_file
 
 INTERFACE = re.compile(r"[\w.@-]{1,15}", re.ASCII)
 FIRST_UNPRIVILEGED_PORT = 1024

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from poesia.core.settings import DEFINITIONS, as_text, load_settings
+from poesia.core.settings import DEFINITIONS
+from poesia.core.settings_sources import as_text, load_settings
 
 type Command = Callable[..., Any]
 

@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from poesia.core.settings import load_settings
+from poesia.core.settings_sources import load_settings
 from poesia.digest.editor import Editor, oldest_news
 from poesia.digest.polling import Poll, problem_of
 from poesia.digest.profile import Profile

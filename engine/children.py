@@ -14,7 +14,8 @@ from typing import Protocol
 
 from poesia.core.errors import PoesiaError
 from poesia.core.logs import start_logging
-from poesia.core.settings import Settings, as_variables, load_settings
+from poesia.core.settings import Settings
+from poesia.core.settings_sources import as_variables, load_settings
 from poesia.core.tasks import in_background
 
 READY = "ready"

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from poesia.core.settings import Settings, as_variables
+from poesia.core.settings import Settings
+from poesia.core.settings_sources import as_variables
 from poesia.filters.lists import job
 from poesia.filters.lists.job import Job, Outcome
 

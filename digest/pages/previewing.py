@@ -10,7 +10,7 @@ from datetime import datetime
 
 from flask import render_template
 
-from poesia.core.settings import as_variables
+from poesia.core.settings_sources import as_variables
 from poesia.engine.children import ONE_THREAD
 from poesia.store.digest_issues import Item
 from poesia.store.digest_readers import Reader

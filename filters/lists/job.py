@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import msgspec
 
 from poesia.core.errors import PoesiaError
-from poesia.core.settings import load_settings
+from poesia.core.settings_sources import load_settings
 from poesia.filters.lists.source import Source
 from poesia.filters.lists.updating import update
 

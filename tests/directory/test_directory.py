@@ -16,7 +16,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from poesia.core.errors import PoesiaError
 from poesia.core.school import School
-from poesia.core.settings import Settings, load_settings
+from poesia.core.settings import Settings
+from poesia.core.settings_sources import load_settings
 from poesia.directory import passwords
 from poesia.directory.following import follow_directory
 from poesia.directory.ldap import PAGE, Directory, DirectoryUnavailable

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from poesia.core.errors import PoesiaError
-from poesia.core.settings import DEFINITIONS, as_variables, load_settings
+from poesia.core.settings import DEFINITIONS
+from poesia.core.settings_sources import as_variables, load_settings
 from support.gateway import ROOT
 
 
